@@ -21,8 +21,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- A failed Netty write closes its channel, so its future rarely needs a listener. -->
-    <errorprone.args>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone.args>
+    <!-- A failed Netty write closes its channel, so its future rarely needs a listener.
+         Ordinals index arrays within one process and are never stored. -->
+    <errorprone.args>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -Xep:EnumOrdinal:OFF</errorprone.args>
   </properties>
 
   <dependencyManagement>

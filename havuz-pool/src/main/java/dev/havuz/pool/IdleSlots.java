@@ -1,0 +1,66 @@
+package dev.havuz.pool;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The idle connections of a pool. The most recently used goes first, so that spare ones age. */
+final class IdleSlots<C> {
+  private static final int PREFERENCE_DEPTH = 16;
+
+  /** For each lane, from the longest idle to the most recent. */
+  private final List<List<Slot<C>>> lanes = new ArrayList<>();
+
+  IdleSlots(int laneCount) {
+    for (int i = 0; i < laneCount; i++) {
+      lanes.add(new ArrayList<>());
+    }
+  }
+
+  void add(Slot<C> slot) {
+    List<Slot<C>> lane = lanes.get(slot.lane);
+    int at = lane.size();
+    while (at > 0 && lane.get(at - 1).idleSince - slot.idleSince > 0) {
+      at--;
+    }
+    lane.add(at, slot);
+  }
+
+  void remove(Slot<C> slot) {
+    List<Slot<C>> lane = lanes.get(slot.lane);
+    lane.remove(lane.lastIndexOf(slot));
+  }
+
+  /** One that the waiter prefers, else one of its own lane, else any. */
+  @Nullable Slot<C> bestFor(Waiter<C> waiter) {
+    Slot<C> fallback = null;
+    for (int i = 0; i < lanes.size(); i++) {
+      List<Slot<C>> lane = lanes.get((waiter.lane + i) % lanes.size());
+      for (int at = lane.size() - 1; at >= Math.max(0, lane.size() - PREFERENCE_DEPTH); at--) {
+        Slot<C> slot = lane.get(at);
+        if (waiter.prefers(slot.connection())) {
+          return slot;
+        }
+        fallback = fallback == null ? slot : fallback;
+      }
+      if (fallback != null) {
+        break;
+      }
+    }
+    return fallback;
+  }
+
+  @Nullable Slot<C> longestIdle() {
+    Slot<C> longest = null;
+    for (List<Slot<C>> lane : lanes) {
+      if (!lane.isEmpty() && (longest == null || lane.get(0).idleSince - longest.idleSince < 0)) {
+        longest = lane.get(0);
+      }
+    }
+    return longest;
+  }
+
+  List<Slot<C>> toList() {
+    return lanes.stream().flatMap(List::stream).toList();
+  }
+}

@@ -1,0 +1,63 @@
+package dev.havuz.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place in a pool. It counts against every limit from before its connection is opened until
+ * after it is closed, so that the server never sees more than the limits allow.
+ *
+ * <pre>
+ * OPENING ──► IDLE ◄──► LENT          any but OPENING ──► CLOSING
+ *              ▲                      any ──► GONE
+ *              └──────► CLEANING
+ * </pre>
+ */
+public final class Slot<C> {
+  /** Where a slot is in its life. */
+  public enum State {
+    OPENING,
+    IDLE,
+    LENT,
+    CLEANING,
+    CLOSING,
+    GONE
+  }
+
+  final Pool<C> pool;
+  final int generation;
+  final double lifetimeShare;
+  State state = State.OPENING;
+  @Nullable C connection;
+  int lane;
+  long openedAt;
+  long idleSince;
+  boolean used;
+  boolean dirty;
+
+  /** The pool that gets this place once the connection has closed. */
+  @Nullable Pool<C> heir;
+
+  Slot(Pool<C> pool, int lane, int generation, double lifetimeShare) {
+    this.pool = pool;
+    this.lane = lane;
+    this.generation = generation;
+    this.lifetimeShare = lifetimeShare;
+  }
+
+  /** The connection, once it is open. */
+  public C connection() {
+    return requireNonNull(connection);
+  }
+
+  /** The lane to open the connection on, or that it was last released on. */
+  public int lane() {
+    return lane;
+  }
+
+  /** The state; only a hint unless the caller holds the slot. */
+  public State state() {
+    return state;
+  }
+}

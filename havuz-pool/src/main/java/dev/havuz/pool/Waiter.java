@@ -1,0 +1,39 @@
+package dev.havuz.pool;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request for a connection. Once queued it is granted, refused or withdrawn, exactly once. The
+ * callbacks run under the {@link Broker}'s lock.
+ */
+public abstract class Waiter<C> {
+  final int lane;
+  long ticket = -1;
+  long since;
+  boolean queued;
+  @Nullable Waiter<C> previous;
+  @Nullable Waiter<C> next;
+
+  protected Waiter(int lane) {
+    this.lane = lane;
+  }
+
+  /** The waiter now holds {@code slot}, and must release it or report it closed. */
+  protected abstract void granted(Slot<C> slot);
+
+  /** The pool's wait time-out ran out. */
+  protected abstract void timedOut();
+
+  /** No connection can be had, for the reason that was given to the pool. */
+  protected abstract void refused(Exception cause);
+
+  /** Whether this idle connection is cheaper for the waiter than another. */
+  protected boolean prefers(C connection) {
+    return false;
+  }
+
+  /** Whether to go on waiting while the server cannot be reached. */
+  protected boolean outwaitsOutage() {
+    return true;
+  }
+}
