@@ -1,0 +1,83 @@
+package dev.havuz.server.auth;
+
+import static com.ongres.scram.common.ScramMechanism.SCRAM_SHA_256;
+
+import com.ongres.scram.common.ScramFunctions;
+import com.ongres.scram.common.StringPreparation;
+import java.security.MessageDigest;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/** ClientKey and ServerKey: as good as the password at any server that stores the same salt. */
+public final class ScramKeys {
+  private final ScramSalt salt;
+  private final byte[] clientKey;
+  private final byte[] serverKey;
+
+  private ScramKeys(ScramSalt salt, byte[] clientKey, byte[] serverKey) {
+    this.salt = salt;
+    this.clientKey = clientKey;
+    this.serverKey = serverKey;
+  }
+
+  /** Runs PBKDF2, which takes milliseconds. */
+  static ScramKeys derive(String password, ScramSalt salt) {
+    byte[] salted =
+        ScramFunctions.saltedPassword(
+            SCRAM_SHA_256,
+            StringPreparation.NO_PREPARATION,
+            prepare(password),
+            salt.bytes(),
+            salt.iterations());
+    return new ScramKeys(
+        salt,
+        ScramFunctions.clientKey(SCRAM_SHA_256, salted),
+        ScramFunctions.serverKey(SCRAM_SHA_256, salted));
+  }
+
+  private static char[] prepare(String password) {
+    if (password.isEmpty()) {
+      // The library takes no empty key. HMAC pads keys with zeros, so this one is the same.
+      return new char[] {0};
+    }
+    try {
+      return StringPreparation.POSTGRESQL_PREPARATION.normalize(password.toCharArray());
+    } catch (IllegalArgumentException | IndexOutOfBoundsException nothingLeft) {
+      // Where SASLprep removes every character, PostgreSQL uses the password as it is.
+      return password.toCharArray();
+    }
+  }
+
+  /** Returns the keys behind a client's proof, or null if they are not those of the secret. */
+  static @Nullable ScramKeys recover(Secret.Scram secret, String authMessage, byte[] proof) {
+    byte[] storedKey = Base64.getDecoder().decode(secret.storedKey());
+    byte[] signature = ScramFunctions.clientSignature(SCRAM_SHA_256, storedKey, authMessage);
+    // A proof is ClientKey XOR signature, so the same operation undoes it.
+    byte[] clientKey = ScramFunctions.clientProof(proof, signature);
+    ScramKeys keys =
+        new ScramKeys(secret.salt(), clientKey, Base64.getDecoder().decode(secret.serverKey()));
+    return keys.belongTo(secret) ? keys : null;
+  }
+
+  /** Whether these keys come from the secret's password and salt; not after a password change. */
+  public boolean belongTo(Secret.Scram secret) {
+    return MessageDigest.isEqual(storedKey(), Base64.getDecoder().decode(secret.storedKey()));
+  }
+
+  ScramSalt salt() {
+    return salt;
+  }
+
+  byte[] clientProof(String authMessage) {
+    return ScramFunctions.clientProof(
+        clientKey, ScramFunctions.clientSignature(SCRAM_SHA_256, storedKey(), authMessage));
+  }
+
+  byte[] serverSignature(String authMessage) {
+    return ScramFunctions.serverSignature(SCRAM_SHA_256, serverKey, authMessage);
+  }
+
+  private byte[] storedKey() {
+    return ScramFunctions.storedKey(SCRAM_SHA_256, clientKey);
+  }
+}
