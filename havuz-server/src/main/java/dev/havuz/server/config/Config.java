@@ -1,0 +1,158 @@
+package dev.havuz.server.config;
+
+import dev.havuz.server.auth.AuthPolicy;
+import dev.havuz.server.auth.Secret;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A whole, checked configuration. Immutable, so any thread may read it; a reload makes another. */
+public final class Config {
+
+  /** A row of SHOW CONFIG. */
+  public record Row(String key, String value, String defaultValue, boolean changeable) {}
+
+  private final String origin;
+  private final Values global;
+  private final Map<String, Database> databases;
+  private final @Nullable DatabaseEntry fallback;
+  private final Map<String, Values> users;
+  private final Map<String, Secret> secrets;
+  private final AuthPolicy authPolicy;
+  private final List<String> warnings;
+  private final List<Setting<?>> kept;
+
+  private Config(Draft draft) throws ConfigException {
+    Review.check(draft);
+    origin = draft.origin;
+    global = draft.global;
+    fallback = draft.databases.get(Database.FALLBACK);
+    databases =
+        draft.databases.entrySet().stream()
+            .filter(entry -> !entry.getKey().equals(Database.FALLBACK))
+            .map(entry -> entry.getValue().resolve(entry.getKey(), false, draft.global))
+            .collect(Collectors.toUnmodifiableMap(Database::name, database -> database));
+    users = Map.copyOf(draft.users);
+    secrets = Map.copyOf(draft.secrets);
+    authPolicy =
+        new AuthPolicy(
+            global.get(Settings.AUTH_TYPE),
+            global.get(Settings.SCRAM_ITERATIONS),
+            secrets.values());
+    warnings = List.copyOf(draft.warnings);
+    kept = List.copyOf(draft.kept);
+  }
+
+  /** Reads a {@code pgbouncer.ini}, the files that it includes, and its {@code auth_file}. */
+  public static Config load(Path file) throws ConfigException {
+    return new Config(IniLoader.load(file));
+  }
+
+  /** Like {@link #fromUrl(String, int)}, on the default port. */
+  public static Config fromUrl(String url) throws ConfigException {
+    return fromUrl(url, Values.NONE.get(Settings.LISTEN_PORT));
+  }
+
+  /**
+   * Pools the server of a {@code postgres://} URL in transaction mode, on 127.0.0.1 only. Clients
+   * log in by SCRAM with the URL's user and password, and that user may use the console.
+   */
+  public static Config fromUrl(String url, int listenPort) throws ConfigException {
+    return new Config(UrlLoader.load(url, listenPort));
+  }
+
+  /**
+   * Reads the files again, which blocks. Settings that need a restart keep their running values;
+   * {@link #keptUntilRestart} and {@link #warnings} of the result name those that differ. A
+   * configuration from a URL returns itself.
+   */
+  public Config reload() throws ConfigException {
+    Optional<Path> file = get(Settings.CONFFILE);
+    if (file.isEmpty()) {
+      return this;
+    }
+    Draft draft = IniLoader.load(file.get());
+    draft.keepRestartOnly(global);
+    return new Config(draft);
+  }
+
+  /** The value in {@code [pgbouncer]}, or the default. */
+  public <T> T get(Setting<T> setting) {
+    return global.get(setting);
+  }
+
+  /**
+   * The value for a pool: the user's, else the database's, else the global one.
+   *
+   * @param user the pool's, which is {@link Database#serverUser}
+   */
+  public <T> T get(Setting<T> setting, Database database, @Nullable String user) {
+    T value = user == null ? null : userOverride(setting, user);
+    if (value == null) {
+      value = database.override(setting);
+    }
+    return value == null ? get(setting) : value;
+  }
+
+  /** The value in the user's entry of {@code [users]}, or null if it has none. */
+  public <T> @Nullable T userOverride(Setting<T> setting, String user) {
+    Values values = users.getOrDefault(user, Values.NONE);
+    return values.has(setting) ? values.get(setting) : null;
+  }
+
+  /** The database of that name, else one made from {@code *}. Null for the console. */
+  public @Nullable Database database(String name) {
+    Database listed = databases.get(name);
+    if (listed != null || fallback == null || name.equals(Database.CONSOLE)) {
+      return listed;
+    }
+    return fallback.resolve(name, true, global);
+  }
+
+  /** The databases that have entries of their own, by name. */
+  public List<Database> databases() {
+    return databases.values().stream().sorted(Comparator.comparing(Database::name)).toList();
+  }
+
+  /** What {@code auth_file} holds for a user; null if it does not list the user. */
+  public @Nullable Secret secret(String user) {
+    return secrets.get(user);
+  }
+
+  /** The secret with which a client's pool logs in to the server. */
+  public @Nullable Secret serverSecret(Database database, String clientUser) {
+    Secret password = database.target().password();
+    return password == null ? secret(database.serverUser(clientUser)) : password;
+  }
+
+  public AuthPolicy authPolicy() {
+    return authPolicy;
+  }
+
+  /** The rows of SHOW CONFIG, by name. */
+  public List<Row> rows() {
+    return Settings.all().stream()
+        .map(s -> new Row(s.name(), global.shown(s), s.defaultText(), !s.needsRestart()))
+        .sorted(Comparator.comparing(Row::key))
+        .toList();
+  }
+
+  /** Lines to log about what is valid but probably not meant. Each says what to do. */
+  public List<String> warnings() {
+    return warnings;
+  }
+
+  /** The settings that the files change, but that the reload which made this one had to keep. */
+  public List<Setting<?>> keptUntilRestart() {
+    return kept;
+  }
+
+  /** A fault that shows only when a setting is used, with the place where it was set. */
+  public ConfigException error(Setting<?> setting, String problem) {
+    return new ConfigException(global.describe(setting, problem, origin));
+  }
+}

@@ -1,0 +1,125 @@
+package dev.havuz.server.config;
+
+import dev.havuz.server.auth.AuthType;
+import dev.havuz.server.auth.Secret;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the faults and the traps that lie between settings, each of which is valid alone. */
+final class Review {
+  private final Draft draft;
+  private final Values global;
+
+  private Review(Draft draft) {
+    this.draft = draft;
+    this.global = draft.global;
+  }
+
+  /** Throws for a fault, and adds a warning to the draft for a trap. */
+  static void check(Draft draft) throws ConfigException {
+    Review review = new Review(draft);
+    review.listeners();
+    review.databases();
+    review.users();
+    review.clientTls();
+    review.serverTls();
+  }
+
+  private void listeners() throws ConfigException {
+    if (global.get(Settings.LISTEN_ADDR).isEmpty()) {
+      if (global.get(Settings.UNIX_SOCKET_DIR).isEmpty()) {
+        throw draft.error(
+            Settings.UNIX_SOCKET_DIR, "nothing would listen; set it, or set listen_addr");
+      }
+      draft.warn(
+          Settings.LISTEN_ADDR, "not set, so only the Unix socket listens; set it to take TCP");
+    }
+  }
+
+  private void databases() throws ConfigException {
+    if (draft.databases.isEmpty()) {
+      draft.warnings.add(
+          draft.origin + ": no databases; add a line like * = host=127.0.0.1 under [databases]");
+    }
+    for (DatabaseEntry entry : draft.databases.values()) {
+      if (entry.hostOrSocket(global).isEmpty()) {
+        throw new ConfigException(
+            entry.origin() + ": no host, and unix_socket_dir is empty; add host=");
+      }
+      if (entry.password() != null && entry.user() == null) {
+        draft.warnings.add(entry.origin() + ": password is not used without user; add user=");
+      }
+    }
+    DatabaseEntry fallback = draft.databases.get(Database.FALLBACK);
+    if (fallback != null && fallback.overrides().has(Settings.MAX_DB_CONNECTIONS)) {
+      draft.warnings.add(
+          fallback.origin()
+              + ": max_db_connections under * limits each database, not their total; for a total,"
+              + " use max_user_connections");
+    }
+  }
+
+  private void users() {
+    if (draft.secrets.isEmpty()) {
+      draft.warn(
+          Settings.AUTH_FILE,
+          "there are no users, so no client can log in; name a file of \"name\" \"password\" lines");
+    }
+    long md5Users = draft.secrets.values().stream().filter(Secret.Md5.class::isInstance).count();
+    if (md5Users > 0 && global.get(Settings.AUTH_TYPE) == AuthType.SCRAM_SHA_256) {
+      draft.warn(
+          Settings.AUTH_TYPE,
+          "users with an MD5 secret ("
+              + md5Users
+              + " in auth_file) cannot log in by SCRAM; give them SCRAM secrets, or use md5");
+    }
+  }
+
+  private void clientTls() throws ConfigException {
+    TlsSettings.Side side = TlsSettings.Side.CLIENT;
+    SslMode mode = global.get(side.mode());
+    if (mode.enabled()) {
+      require(side.mode(), side.keyFile());
+      require(side.mode(), side.certFile());
+    }
+    if (mode.verifiesPeer()) {
+      require(side.mode(), side.caFile());
+    }
+    unusedFiles(side);
+  }
+
+  private void serverTls() throws ConfigException {
+    TlsSettings.Side side = TlsSettings.Side.SERVER;
+    SslMode mode = global.get(side.mode());
+    if (mode.enabled() && global.get(side.keyFile()).isPresent()) {
+      require(side.keyFile(), side.certFile());
+    }
+    if (mode.enabled() && global.get(side.certFile()).isPresent()) {
+      require(side.certFile(), side.keyFile());
+    }
+    if (mode == SslMode.VERIFY_CA && global.get(side.caFile()).isEmpty()) {
+      draft.warn(
+          side.mode(),
+          "any certificate from a public authority passes; set server_tls_ca_file, or use"
+              + " verify-full");
+    }
+    unusedFiles(side);
+  }
+
+  private void require(Setting<?> cause, Setting<Optional<Path>> file) throws ConfigException {
+    if (global.get(file).isEmpty()) {
+      throw draft.error(cause, global.shown(cause) + " needs " + file + "; set that too");
+    }
+  }
+
+  private void unusedFiles(TlsSettings.Side side) {
+    SslMode mode = global.get(side.mode());
+    for (Setting<Optional<Path>> file : List.of(side.keyFile(), side.certFile(), side.caFile())) {
+      boolean used = file.equals(side.caFile()) ? mode.verifiesPeer() : mode.enabled();
+      if (!used && global.get(file).isPresent()) {
+        draft.warn(file, "not used while " + side.mode() + " is " + mode + "; raise that mode");
+      }
+    }
+  }
+}
