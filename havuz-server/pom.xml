@@ -64,6 +64,12 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <!-- Reads the PKCS#1 and SEC1 keys that openssl writes and the JDK does not know. -->
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.84</version>
+    </dependency>
+    <dependency>
       <groupId>com.ongres.scram</groupId>
       <artifactId>scram-common</artifactId>
     </dependency>
@@ -86,6 +92,11 @@
     <dependency>
       <groupId>dev.havuz</groupId>
       <artifactId>havuz-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-pkitesting</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
