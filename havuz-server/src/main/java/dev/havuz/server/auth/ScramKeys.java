@@ -22,30 +22,27 @@ public final class ScramKeys {
 
   /** Runs PBKDF2, which takes milliseconds. */
   static ScramKeys derive(String password, ScramSalt salt) {
-    byte[] salted =
-        ScramFunctions.saltedPassword(
-            SCRAM_SHA_256,
-            StringPreparation.NO_PREPARATION,
-            prepare(password),
-            salt.bytes(),
-            salt.iterations());
+    byte[] salted;
+    try {
+      salted = saltedPassword(password, salt);
+    } catch (IllegalArgumentException | IndexOutOfBoundsException nothingLeft) {
+      // The library refuses a password of which SASLprep leaves nothing; PostgreSQL uses it raw. A
+      // NUL makes the library use it raw too, and changes no short key, as HMAC pads with zeros.
+      salted = saltedPassword(password + '\0', salt);
+    }
     return new ScramKeys(
         salt,
         ScramFunctions.clientKey(SCRAM_SHA_256, salted),
         ScramFunctions.serverKey(SCRAM_SHA_256, salted));
   }
 
-  private static char[] prepare(String password) {
-    if (password.isEmpty()) {
-      // The library takes no empty key. HMAC pads keys with zeros, so this one is the same.
-      return new char[] {0};
-    }
-    try {
-      return StringPreparation.POSTGRESQL_PREPARATION.normalize(password.toCharArray());
-    } catch (IllegalArgumentException | IndexOutOfBoundsException nothingLeft) {
-      // Where SASLprep removes every character, PostgreSQL uses the password as it is.
-      return password.toCharArray();
-    }
+  private static byte[] saltedPassword(String password, ScramSalt salt) {
+    return ScramFunctions.saltedPassword(
+        SCRAM_SHA_256,
+        StringPreparation.POSTGRESQL_PREPARATION,
+        password.toCharArray(),
+        salt.bytes(),
+        salt.iterations());
   }
 
   /** Returns the keys behind a client's proof, or null if they are not those of the secret. */
