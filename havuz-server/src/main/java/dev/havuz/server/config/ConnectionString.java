@@ -27,8 +27,9 @@ final class ConnectionString {
       }
       if (pairs.containsKey(PASSWORD) && !Keys.isKnown(section, key)) {
         throw new InvalidValue(
-            "unknown key after the password; check the spelling, and put a password that has"
-                + " spaces in single quotes");
+            "unknown key after the password"
+                + Suggestion.nearest(key, Keys.supported(section))
+                    .orElse("; put a password that has spaces in single quotes"));
       }
       pairs.put(key, value(section, key, cursor));
       cursor.skipBlanks();

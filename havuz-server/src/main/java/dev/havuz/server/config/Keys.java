@@ -25,7 +25,7 @@ final class Keys {
     return supported(section).contains(key) || Unsupported.keys(section).contains(key);
   }
 
-  private static List<String> supported(Section section) {
+  static List<String> supported(Section section) {
     List<String> keys = new ArrayList<>();
     if (section == Section.DATABASES) {
       for (ConnectionKey key : ConnectionKey.values()) {
