@@ -15,6 +15,7 @@ import java.util.List;
  * @param text without the blanks around it
  */
 record Line(String origin, String text) {
+  private static final String NO_BREAK_SPACE = "\u00A0";
   private static final String BYTE_ORDER_MARK = "\uFEFF";
 
   /** Reads UTF-8. Comments may be in any encoding, since they are dropped. */
@@ -42,7 +43,10 @@ record Line(String origin, String text) {
   }
 
   ConfigException error(String problem) {
-    return new ConfigException(origin + ": " + problem);
+    // It comes along with text pasted from a web page, and cannot be seen.
+    String hint =
+        text.contains(NO_BREAK_SPACE) ? " (the line has a no-break space; retype it)" : "";
+    return new ConfigException(origin + ": " + problem + hint);
   }
 
   /** Leaves out the text, which may hold a password. */

@@ -18,6 +18,7 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.cert.X509CertificateHolder;
@@ -30,6 +31,9 @@ import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
 /** Reads the PEM files that settings name. Each fault names the setting and the file. */
 record PemFiles(Config config) {
+  /** The kinds of key that both TLS providers take, each with a way to sign. */
+  private static final Map<String, String> SIGNATURES =
+      Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA");
 
   /** A certificate chain, leaf first, and the leaf's key. */
   record Identity(PrivateKey key, List<X509Certificate> chain) {}
@@ -37,13 +41,16 @@ record PemFiles(Config config) {
   Identity identity(TlsSettings.Side side) throws ConfigException {
     List<X509Certificate> chain = certificates(side.certFile());
     PrivateKey key = privateKey(side.keyFile());
+    if (!SIGNATURES.containsKey(key.getAlgorithm())) {
+      throw fault(side.keyFile(), "holds a kind of key that Havuz does not support; use RSA or EC");
+    }
     // A TLS library would notice only in a handshake, and blame the peer.
     if (!belongTogether(key, chain.get(0))) {
       throw fault(
           side.keyFile(),
           "is not the key of the first certificate in "
               + path(side.certFile())
-              + "; name a matching RSA or EC pair, with any intermediates after the certificate");
+              + "; name a matching pair, with any intermediates after the certificate");
     }
     return new Identity(key, chain);
   }
@@ -101,14 +108,8 @@ record PemFiles(Config config) {
   }
 
   private static boolean belongTogether(PrivateKey key, X509Certificate certificate) {
-    String algorithm =
-        switch (key.getAlgorithm()) {
-          case "RSA" -> "SHA256withRSA";
-          case "EC" -> "SHA256withECDSA";
-          default -> key.getAlgorithm();
-        };
     try {
-      Signature signature = Signature.getInstance(algorithm);
+      Signature signature = Signature.getInstance(SIGNATURES.get(key.getAlgorithm()));
       signature.initSign(key);
       byte[] signed = signature.sign();
       signature.initVerify(certificate.getPublicKey());

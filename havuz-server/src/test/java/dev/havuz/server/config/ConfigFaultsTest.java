@@ -101,6 +101,11 @@ class ConfigFaultsTest {
   }
 
   @Test
+  void pointsOutANoBreakSpace() {
+    assertFault("[databases]\na = host=b\u00A0port=1").hasMessageContaining("no-break space");
+  }
+
+  @Test
   void namesTheIncludedFile() {
     Path inner = files.write("inner.ini", "verbose = loud");
 

@@ -165,6 +165,7 @@ class TlsTest {
     assertFault("client_tls_key_file", server.certFile(), "holds no private key");
     assertFault("client_tls_key_file", locked, "has a passphrase");
     assertFault("client_tls_key_file", ours.issue("other").keyFile(), "is not the key of");
+    assertFault("client_tls_key_file", ours.issue(Algorithm.ed25519, "ed").keyFile(), "RSA or EC");
     assertFault("client_tls_cert_file", cut, "is not valid PEM");
     assertFault("server_tls_ca_file", server.keyFile(), "holds no certificate");
   }
