@@ -124,10 +124,64 @@
 
   <build>
     <finalName>${project.artifactId}</finalName>
+    <pluginManagement>
+      <plugins>
+        <!-- A module that can be launched names this plugin, and gets its runtime jars in target/lib. -->
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
+          <configuration>
+            <includeScope>runtime</includeScope>
+            <excludeClassifiers>windows-x86_64</excludeClassifiers>
+          </configuration>
+          <executions>
+            <execution>
+              <id>fill-lib</id>
+              <phase>package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+              </goals>
+              <configuration>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              </configuration>
+            </execution>
+            <!-- The launcher takes this file as the sign, and the time, of a finished build. -->
+            <execution>
+              <id>stamp-lib</id>
+              <phase>package</phase>
+              <goals>
+                <goal>list</goal>
+              </goals>
+              <configuration>
+                <outputFile>${project.build.directory}/lib/contents.txt</outputFile>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>
+        <executions>
+          <!-- All of target/lib is on the class path, so no jar of an earlier build may stay. -->
+          <execution>
+            <id>empty-lib</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>clean</goal>
+            </goals>
+            <configuration>
+              <excludeDefaultDirectories>true</excludeDefaultDirectories>
+              <filesets>
+                <fileset>
+                  <directory>${project.build.directory}/lib</directory>
+                </fileset>
+              </filesets>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
