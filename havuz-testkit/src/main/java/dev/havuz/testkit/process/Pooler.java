@@ -1,0 +1,73 @@
+package dev.havuz.testkit.process;
+
+import dev.havuz.testkit.ThrowawayPostgres;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Havuz or PgBouncer as a child process, listening on a free loopback port. */
+public record Pooler(Child process, int port) implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration START_LIMIT = Duration.ofSeconds(60);
+
+  /**
+   * Returns once the pooler listens.
+   *
+   * @param command all but the name of the config file
+   * @param folder for its config, socket and log; several poolers may share one
+   * @param ini a config that ends in its {@code [pgbouncer]} section, to which the listeners and
+   *     {@code auth_file} are added
+   */
+  public static Pooler start(List<String> command, Path folder, String ini, String userlist)
+      throws IOException {
+    int port = freePort();
+    Path users = Files.writeString(folder.resolve("userlist.txt"), userlist);
+    String placement =
+        """
+        auth_file = %s
+        unix_socket_dir = %s
+        listen_addr = %s
+        listen_port = %s
+        """
+            .formatted(users, folder, ThrowawayPostgres.HOST, port);
+    List<String> arguments = new ArrayList<>(command);
+    arguments.add(Files.writeString(folder.resolve(port + ".ini"), ini + placement).toString());
+    Pooler pooler =
+        new Pooler(new Child(new ProcessBuilder(arguments), folder.resolve(port + ".log")), port);
+    if (!pooler.awaitListening()) {
+      pooler.close();
+      throw new IllegalStateException(
+          command.get(0) + " did not start:\n" + pooler.process.output());
+    }
+    return pooler;
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+
+  private static int freePort() throws IOException {
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return probe.getLocalPort();
+    }
+  }
+
+  private boolean awaitListening() {
+    for (long polls = START_LIMIT.dividedBy(POLL); polls > 0 && !process.awaitEnd(POLL); polls--) {
+      try {
+        new Socket(InetAddress.getLoopbackAddress(), port).close();
+        return true;
+      } catch (IOException notYet) {
+        // The JVM is still starting.
+      }
+    }
+    return false;
+  }
+}
