@@ -55,9 +55,12 @@ exec_tool() {
   ensure_built "$1"
   tool_path=$(class_path "$1")
   shift
+  # Java has no way to tell that works in all its versions.
+  terminal=false
+  [ ! -t 1 ] || terminal=true
   # shellcheck disable=SC2086 # The flags are meant to be split.
   exec "$java" $native_flags -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+PerfDisableSharedMem \
-    "-Dhavuz.root=$root" -cp "$tool_path" "$@"
+    "-Dhavuz.root=$root" -Dhavuz.terminal=$terminal -cp "$tool_path" "$@"
 }
 
 # ensure_built MODULE

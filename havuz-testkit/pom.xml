@@ -25,6 +25,15 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <!-- For the demo. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
+
   <!-- PostgreSQL for a machine that has none. Only this platform's build is downloaded. -->
   <profiles>
     <profile>
