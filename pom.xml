@@ -16,6 +16,7 @@
     <module>havuz-pgwire</module>
     <module>havuz-testkit</module>
     <module>havuz-server</module>
+    <module>bench</module>
   </modules>
 
   <properties>

@@ -1,0 +1,88 @@
+package dev.havuz.bench;
+
+import dev.havuz.testkit.process.Teardown;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+/** What {@code bench/run} runs. Each row is printed as soon as it is measured. */
+public final class Bench {
+  private static final int BAD_USAGE = 2;
+
+  private final Options options;
+  private final Rig rig;
+  private final Pgbench pgbench;
+
+  private Bench(Options options, Teardown teardown) throws Exception {
+    this.options = options;
+    rig = new Rig(options, teardown);
+    pgbench = new Pgbench(rig, teardown);
+  }
+
+  public static void main(String[] args) throws InterruptedException {
+    Options options = new Options();
+    CommandLine commandLine = new CommandLine(options);
+    Optional<String> fault = parse(commandLine, args).or(options::fault);
+    if (options.help) {
+      commandLine.usage(System.out);
+    } else if (fault.isPresent()) {
+      System.err.println("bench/run: " + fault.get());
+      System.exit(BAD_USAGE);
+    } else if (options.list) {
+      options.workloads().forEach(row -> System.out.println(row.name()));
+    } else {
+      System.exit(Teardown.run("bench/run", teardown -> new Bench(options, teardown).run()));
+    }
+  }
+
+  private static Optional<String> parse(CommandLine commandLine, String[] args) {
+    try {
+      commandLine.parseArgs(args);
+      return Optional.empty();
+    } catch (ParameterException e) {
+      return Optional.of(e.getMessage() + "; see --help");
+    }
+  }
+
+  private void run() throws Exception {
+    pgbench.createTables(rig.direct());
+    Table table = new Table(rig.targets().stream().map(Target::name).toList());
+    System.out.print(Preamble.of(options, rig) + "\n" + table.header());
+    for (Workload row : options.workloads()) {
+      System.out.print(table.row(row.name(), measure(row)));
+    }
+  }
+
+  private Results measure(Workload row) throws Exception {
+    rig.setUp(row.setupSql());
+    // One rate for all, so that logging costs each of them the same for a transaction.
+    double samplingRate = Latencies.samplingRate(warmUp(row));
+    Results results = new Results();
+    for (Target target : Schedule.of(rig.targets(), options.rounds)) {
+      results.add(target.name(), runOnce(target, row, options.seconds, samplingRate));
+    }
+    return results;
+  }
+
+  /** Returns the throughput of the slowest target. */
+  private double warmUp(Workload row) throws Exception {
+    double slowest = Double.MAX_VALUE;
+    for (Target target : rig.targets()) {
+      Map<Metric, Double> run = runOnce(target, row, options.warmupSeconds(), 1);
+      slowest = Math.min(slowest, Objects.requireNonNull(run.get(Metric.THROUGHPUT)));
+    }
+    return slowest;
+  }
+
+  private Map<Metric, Double> runOnce(Target target, Workload row, int seconds, double samplingRate)
+      throws Exception {
+    try {
+      return pgbench.measure(target, row, seconds, samplingRate);
+    } catch (IllegalStateException e) {
+      throw new IllegalStateException(
+          row.name() + " against " + target.name() + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.havuz.bench;
+
+/** What is measured in a run. */
+enum Metric {
+  THROUGHPUT("transactions/s"),
+  P50("p50, ms"),
+  P99("p99, ms"),
+  CPU("CPU, us/transaction"),
+  MEMORY("memory, MiB");
+
+  private final String label;
+
+  Metric(String label) {
+    this.label = label;
+  }
+
+  String label() {
+    return label;
+  }
+}

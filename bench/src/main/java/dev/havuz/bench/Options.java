@@ -1,0 +1,71 @@
+package dev.havuz.bench;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command line. */
+@Command(
+    name = "bench/run",
+    description = "Runs pgbench against Havuz and its rivals in turn, and prints Markdown.",
+    sortOptions = false)
+final class Options {
+  @Option(names = "--pgbouncer", paramLabel = "PATH", description = "Also run this PgBouncer.")
+  @Nullable Path pgbouncer;
+
+  @Option(names = "--direct", description = "Also connect straight to PostgreSQL.")
+  boolean direct;
+
+  @Option(names = "--rows", paramLabel = "REGEX", description = "Only rows whose name matches.")
+  Pattern rows = Pattern.compile("");
+
+  @Option(names = "--seconds", paramLabel = "N", description = "Of each run (${DEFAULT-VALUE}).")
+  int seconds = 5;
+
+  @Option(names = "--rounds", paramLabel = "N", description = "For each row (${DEFAULT-VALUE}).")
+  int rounds = 4;
+
+  @Option(
+      names = "--warmup",
+      paramLabel = "N",
+      description = "Seconds of unmeasured work before each row (twice --seconds).")
+  @Nullable Integer warmup;
+
+  @Option(names = "--threads", paramLabel = "N", description = "Havuz's threads (its default).")
+  @Nullable Integer threads;
+
+  @Option(names = "--list", description = "Print the names of the chosen rows, and exit.")
+  boolean list;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Print this help, and exit.")
+  boolean help;
+
+  List<Workload> workloads() {
+    return Workloads.matching(rows);
+  }
+
+  int warmupSeconds() {
+    return warmup == null ? 2 * seconds : warmup;
+  }
+
+  Optional<String> fault() {
+    if (seconds < 1 || rounds < 1 || warmupSeconds() < 1 || (threads != null && threads < 1)) {
+      return Optional.of("--seconds, --rounds, --warmup and --threads must be at least 1");
+    }
+    if (workloads().isEmpty()) {
+      return Optional.of("no row matches " + rows + "; --list shows their names");
+    }
+    if (pgbouncer != null && !(Files.isRegularFile(pgbouncer) && Files.isExecutable(pgbouncer))) {
+      return Optional.of(pgbouncer + " is not a program");
+    }
+    return Optional.empty();
+  }
+}

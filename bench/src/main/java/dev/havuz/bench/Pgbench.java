@@ -1,0 +1,149 @@
+package dev.havuz.bench;
+
+import dev.havuz.testkit.Folders;
+import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.process.Child;
+import dev.havuz.testkit.process.Teardown;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Runs pgbench, and measures the run. Any failure throws. */
+final class Pgbench {
+  static final int SCALE = 10;
+
+  /** The other cores are for the pooler and PostgreSQL. */
+  static final int MAX_THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+
+  /** For connecting and loading. A run that overstays by more has hung. */
+  private static final Duration SLACK = Duration.ofSeconds(60);
+
+  private static final Duration POLL = Duration.ofMillis(250);
+  private static final int LOG_TAIL_CHARS = 2000;
+
+  private final Path program;
+  private final Path folder;
+  private final Teardown teardown;
+
+  Pgbench(Rig rig, Teardown teardown) {
+    this.program =
+        rig.postgres()
+            .program("pgbench")
+            .orElseThrow(() -> new IllegalStateException("no pgbench; install PostgreSQL"));
+    this.folder = rig.folder();
+    this.teardown = teardown;
+  }
+
+  void createTables(Target direct) throws Exception {
+    run(direct, List.of("--initialize", "--quiet"), SLACK, Optional.empty());
+  }
+
+  Map<Metric, Double> measure(Target target, Workload row, int seconds, double samplingRate)
+      throws Exception {
+    Path logs = Files.createDirectory(folder.resolve("transactions"));
+    List<String> options = options(row, seconds, samplingRate, logs);
+    Optional<Usage> usage = target.pooler().map(pooler -> new Usage(pooler.handle()));
+    Summary summary = Summary.parse(run(target, options, SLACK.plusSeconds(seconds), usage));
+
+    Map<Metric, Double> figures = new EnumMap<>(Metric.class);
+    usage.ifPresent(used -> figures.putAll(used.figures(summary.transactions())));
+    Latencies latencies = new Latencies(takeLines(logs));
+    figures.put(Metric.THROUGHPUT, summary.transactionsPerSecond());
+    figures.put(Metric.P50, latencies.percentileMillis(50));
+    figures.put(Metric.P99, latencies.percentileMillis(99));
+    return figures;
+  }
+
+  private List<String> options(Workload row, int seconds, double samplingRate, Path logs)
+      throws IOException {
+    List<String> options = new ArrayList<>(row.options());
+    options.addAll(
+        List.of(
+            "--no-vacuum",
+            "--file=" + Files.writeString(folder.resolve("script.sql"), row.script()),
+            "--client=" + row.clients(),
+            "--jobs=" + Math.min(row.clients(), MAX_THREADS),
+            "--time=" + seconds,
+            "--log",
+            "--log-prefix=" + logs.resolve("thread"),
+            "--sampling-rate=" + samplingRate));
+    return options;
+  }
+
+  private String run(Target target, List<String> options, Duration limit, Optional<Usage> usage)
+      throws Exception {
+    try (Child pgbench =
+        teardown.open(() -> new Child(command(target, options), folder.resolve("pgbench.log")))) {
+      long deadline = System.nanoTime() + limit.toNanos();
+      while (!pgbench.awaitEnd(POLL)) {
+        if (System.nanoTime() - deadline > 0) {
+          throw failure("hung", target, pgbench);
+        }
+        if (usage.isPresent()) {
+          usage.get().sampleMemory();
+        }
+      }
+      if (pgbench.exitStatus() != 0) {
+        throw failure("exited with " + pgbench.exitStatus(), target, pgbench);
+      }
+      return pgbench.output();
+    }
+  }
+
+  private ProcessBuilder command(Target target, List<String> options) {
+    ProcessBuilder builder = new ProcessBuilder(program.toString(), "--scale=" + SCALE);
+    builder.command().addAll(options);
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("PG"));
+    environment.putAll(
+        Map.of(
+            "PGHOST",
+            ThrowawayPostgres.HOST,
+            "PGPORT",
+            Integer.toString(target.port()),
+            "PGUSER",
+            Rig.LOGIN,
+            "PGDATABASE",
+            Rig.LOGIN,
+            "PGSSLMODE",
+            "disable",
+            "PGGSSENCMODE",
+            "disable",
+            "LC_ALL",
+            "C"));
+    return builder;
+  }
+
+  /** Each of pgbench's threads writes a file of its own. */
+  private static List<String> takeLines(Path logs) throws IOException {
+    List<String> lines = new ArrayList<>();
+    try (Stream<Path> files = Files.list(logs)) {
+      for (Path file : files.toList()) {
+        lines.addAll(Files.readAllLines(file));
+      }
+    }
+    Folders.delete(logs);
+    return lines;
+  }
+
+  private static IllegalStateException failure(String how, Target target, Child pgbench)
+      throws IOException {
+    String message = "pgbench " + how + ":\n" + tail(pgbench);
+    if (target.pooler().isPresent()) {
+      message += "\nThe pooler's log ends:\n" + tail(target.pooler().get());
+    }
+    return new IllegalStateException(message);
+  }
+
+  private static String tail(Child process) throws IOException {
+    String output = process.output();
+    return output.substring(Math.max(0, output.length() - LOG_TAIL_CHARS));
+  }
+}

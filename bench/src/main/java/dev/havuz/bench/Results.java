@@ -1,0 +1,35 @@
+package dev.havuz.bench;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The figures of one row, round by round. A direct connection has no CPU or memory figure. */
+final class Results {
+  private record Series(String target, Metric metric) {}
+
+  private final Map<Series, List<Double>> rounds = new HashMap<>();
+
+  void add(String target, Map<Metric, Double> run) {
+    run.forEach(
+        (metric, value) ->
+            rounds
+                .computeIfAbsent(new Series(target, metric), key -> new ArrayList<>())
+                .add(value));
+  }
+
+  Optional<Spread> figure(String target, Metric metric) {
+    return values(target, metric).map(Spread::of);
+  }
+
+  Optional<Spread> ratio(String target, String other, Metric metric) {
+    return values(target, metric)
+        .flatMap(own -> values(other, metric).map(others -> Spread.ofRatios(own, others)));
+  }
+
+  private Optional<List<Double>> values(String target, Metric metric) {
+    return Optional.ofNullable(rounds.get(new Series(target, metric)));
+  }
+}

@@ -1,0 +1,7 @@
+package dev.havuz.bench;
+
+import dev.havuz.testkit.process.Child;
+import java.util.Optional;
+
+/** What pgbench connects to: a pooler, or PostgreSQL itself. */
+record Target(String name, int port, Optional<Child> pooler) {}

@@ -1,0 +1,39 @@
+package dev.havuz.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class LatenciesTest {
+  @Test
+  void percentilesAreByNearestRank() {
+    Latencies latencies = logged(IntStream.rangeClosed(1, 200).map(i -> (201 - i) * 1000));
+    assertThat(latencies.percentileMillis(50)).isEqualTo(100);
+    assertThat(latencies.percentileMillis(99)).isEqualTo(198);
+  }
+
+  @Test
+  void p99OfFewSamplesIsTheSlowest() {
+    Latencies latencies = logged(IntStream.of(250, 9000, 40));
+    assertThat(latencies.percentileMillis(50)).isEqualTo(0.25);
+    assertThat(latencies.percentileMillis(99)).isEqualTo(9);
+  }
+
+  @Test
+  void anEmptyLogIsRefused() {
+    assertThatIllegalStateException().isThrownBy(() -> new Latencies(List.of()));
+  }
+
+  @Test
+  void onlyFastWorkIsSampled() {
+    assertThat(Latencies.samplingRate(500)).isEqualTo(1);
+    assertThat(Latencies.samplingRate(40_000)).isEqualTo(0.05);
+  }
+
+  private static Latencies logged(IntStream micros) {
+    return new Latencies(micros.mapToObj(time -> "3 17 " + time + " 0 1700000000 4242").toList());
+  }
+}
