@@ -23,6 +23,11 @@
       <artifactId>xz</artifactId>
       <version>1.12</version>
     </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <!-- PostgreSQL for a machine that has none. Only this platform's build is downloaded. -->

@@ -25,10 +25,10 @@ public final class FragmentingStream extends OutputStream {
     return () -> Integer.MAX_VALUE;
   }
 
-  /** Repeatable sizes from 1 to {@code maxBytes}. */
-  public static IntSupplier randomSizes(long seed, int maxBytes) {
+  /** Repeatable sizes: mostly a few bytes, and now and then enough to get a long message over. */
+  public static IntSupplier randomSizes(long seed) {
     Random random = new Random(seed);
-    return () -> 1 + random.nextInt(maxBytes);
+    return () -> 1 + random.nextInt(random.nextInt(16) == 0 ? 8192 : 8);
   }
 
   @Override
