@@ -39,6 +39,10 @@ final class Actor {
     client.greeting().messages().forEach(this::record);
   }
 
+  boolean isConnected() {
+    return connected;
+  }
+
   /** Whether a pooler may keep a backend for this client now. */
   boolean needsBackend() {
     return connected && (pinned || !idle);
@@ -98,7 +102,7 @@ final class Actor {
 
   /** Shows any state that leaked in, and any reply too many, and then leaves. */
   void finish() {
-    if (connected && idle) {
+    if (idle) {
       send(Frontend.query(OWN_STATE));
       readReplies(1);
     }

@@ -29,7 +29,11 @@ final class Run {
       for (Step step : script.steps()) {
         observer.accept(step, step.perform(enter(step.client())));
       }
-      actors.keySet().forEach(client -> enter(client).finish());
+      for (String client : actors.keySet()) {
+        if (actors.get(client).isConnected()) {
+          enter(client).finish();
+        }
+      }
     } finally {
       actors.values().forEach(Actor::close);
     }
