@@ -21,6 +21,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A failed Netty write closes its channel, so its future rarely needs a listener.
          Ordinals index arrays within one process and are never stored. -->
@@ -256,7 +257,6 @@
             <configuration>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-serial,-classfile</arg>
-                <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

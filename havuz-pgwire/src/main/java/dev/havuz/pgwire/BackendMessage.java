@@ -33,6 +33,9 @@ public final class BackendMessage {
   /** The transaction status of a session that is outside any transaction block. */
   public static final byte IDLE = 'I';
 
+  /** The status of one whose transaction block has failed. */
+  public static final byte FAILED = 'E';
+
   /** The code of the Authentication message that ends the exchange. */
   public static final int AUTHENTICATION_OK = 0;
 

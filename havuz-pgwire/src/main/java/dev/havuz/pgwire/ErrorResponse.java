@@ -63,6 +63,13 @@ public record ErrorResponse(Map<Character, String> fields) {
     return with(ROUTINE, routine);
   }
 
+  /** Replaces one wire string by another in every field. */
+  public ErrorResponse replace(String target, String replacement) {
+    Map<Character, String> changed = new LinkedHashMap<>(fields);
+    changed.replaceAll((code, value) -> value.replace(target, replacement));
+    return new ErrorResponse(changed);
+  }
+
   public void writeTo(ByteBuf out) {
     int start = Wire.begin(out, BackendMessage.ERROR_RESPONSE);
     fields.forEach((code, value) -> Wire.string(out.writeByte(code), value));

@@ -29,7 +29,7 @@ public final class Pool<C> {
   private PoolLimits limits;
   private int connections;
   private int inheriting;
-  private int generation;
+  int generation;
   private boolean paused;
 
   Pool(Broker<C> broker, Connector<C> connector, PoolLimits limits, List<Cap<C>> caps) {
@@ -105,6 +105,11 @@ public final class Pool<C> {
     }
   }
 
+  /** Lets the holder of a connection finish with it, but nobody else have it. */
+  public void closeWhenReleased(Slot<C> slot) {
+    broker.locked(() -> slot.doomed = true);
+  }
+
   /** Has a connection cleaned at once, if it is idle and dirty. */
   public void cleanNow(Slot<C> slot) {
     broker.locked(
@@ -167,13 +172,14 @@ public final class Pool<C> {
     change(() -> this.limits = limits);
   }
 
-  /** Closes each present connection as soon as it is free, and forgets failures to connect. */
+  /** Closes each present connection as soon as it is free. */
   public void renew() {
-    change(
-        () -> {
-          generation++;
-          backoff.reset();
-        });
+    change(() -> generation++);
+  }
+
+  /** Forgets failures to connect, because their cause may be gone. */
+  public void retryNow() {
+    change(backoff::reset);
   }
 
   /** While paused, a pool lends nothing and closes each connection as soon as it is free. */
@@ -291,7 +297,7 @@ public final class Pool<C> {
     if (paused) {
       return Retirement.PAUSED;
     }
-    if (slot.generation != generation) {
+    if (slot.isObsolete()) {
       return Retirement.OBSOLETE;
     }
     long lifetime = limits.lifetime().toNanos();

@@ -8,7 +8,7 @@ public enum Retirement {
   SURPLUS,
   /** Another pool under the same {@link Cap} needs the place more. */
   EVICTED,
-  /** It was opened before {@link Pool#renew}. */
+  /** It was opened before {@link Pool#renew}, or given to {@link Pool#closeWhenReleased}. */
   OBSOLETE,
   PAUSED
 }

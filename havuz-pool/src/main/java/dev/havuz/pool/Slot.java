@@ -35,6 +35,7 @@ public final class Slot<C> {
   long idleSince;
   boolean used;
   boolean dirty;
+  boolean doomed;
 
   /** The pool that gets this place once the connection has closed. */
   @Nullable Pool<C> heir;
@@ -54,6 +55,11 @@ public final class Slot<C> {
   /** The lane to open the connection on, or that it was last released on. */
   public int lane() {
     return lane;
+  }
+
+  /** Whether it will be closed as soon as it is free; only a hint, like the state. */
+  public boolean isObsolete() {
+    return doomed || generation != pool.generation;
   }
 
   /** The state; only a hint unless the caller holds the slot. */

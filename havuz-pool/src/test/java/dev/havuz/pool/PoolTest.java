@@ -182,7 +182,7 @@ class PoolTest {
     }
     assertThat(world.ask(pool, 0).refusal).isSameAs(rejected);
     assertThat(world.opening).isEmpty();
-    pool.renew();
+    pool.retryNow();
     assertThat(world.ask(pool, 0).refusal).isNull();
   }
 

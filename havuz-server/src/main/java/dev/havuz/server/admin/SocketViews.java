@@ -1,0 +1,149 @@
+package dev.havuz.server.admin;
+
+import dev.havuz.pgwire.Wire;
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.Pools;
+import dev.havuz.server.client.Client;
+import dev.havuz.server.client.Clients;
+import dev.havuz.server.net.Connection;
+import dev.havuz.server.session.Session;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** SHOW CLIENTS and SHOW SERVERS, which have the same columns. */
+final class SocketViews {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT)
+          .withZone(ZoneId.systemDefault());
+
+  private record Row(
+      String type,
+      String user,
+      String database,
+      String state,
+      Connection connection,
+      Duration sinceRequest,
+      Duration waited,
+      long id,
+      @Nullable Long link,
+      int remotePid,
+      String applicationName,
+      int statements,
+      boolean closeNeeded) {}
+
+  private SocketViews() {}
+
+  static Table<?> clients(Clients clients) {
+    return table(
+        clients.all().stream()
+            .filter(client -> client.isLoggedIn() || client.session() != null)
+            .map(SocketViews::row)
+            .toList());
+  }
+
+  static Table<?> servers(Pools pools, Clients clients) {
+    Map<Backend, Long> links = new HashMap<>();
+    for (Client client : clients.all()) {
+      links.put(backendOf(client), client.id());
+    }
+    return table(
+        pools.pools().stream()
+            .flatMap(pool -> pool.backends().stream())
+            .filter(Backend::isOpen)
+            .sorted(Comparator.comparingLong(Backend::id))
+            .map(backend -> row(backend, links.get(backend)))
+            .toList());
+  }
+
+  private static @Nullable Backend backendOf(Client client) {
+    Session session = client.session();
+    return session == null ? null : session.backend();
+  }
+
+  private static Row row(Client client) {
+    Session session = client.session();
+    Backend backend = backendOf(client);
+    boolean waiting = session != null && session.isWaiting();
+    Duration sinceRequest = session == null ? Duration.ZERO : since(session.requestedAt());
+    return new Row(
+        "C",
+        client.user(),
+        client.database(),
+        waiting ? "waiting" : backend == null ? "idle" : "active",
+        client.connection(),
+        sinceRequest,
+        waiting ? sinceRequest : Duration.ZERO,
+        client.id(),
+        backend == null ? null : backend.id(),
+        0,
+        session == null ? "" : session.applicationName(),
+        session == null ? 0 : session.preparedStatements(),
+        false);
+  }
+
+  private static Row row(Backend backend, @Nullable Long link) {
+    String state =
+        switch (backend.slot().state()) {
+          case LENT -> backend.isBeingCanceled() ? "being_canceled" : "active";
+          case CLEANING -> "tested";
+          case OPENING -> "new";
+          case IDLE, CLOSING, GONE -> "idle";
+        };
+    return new Row(
+        "S",
+        backend.pool().user(),
+        backend.pool().database().name(),
+        state,
+        backend.connection(),
+        since(backend.usedAt()),
+        Duration.ZERO,
+        backend.id(),
+        link,
+        backend.pid(),
+        Wire.toText(backend.parameters().getOrDefault("application_name", "")),
+        backend.statements().size(),
+        backend.slot().isObsolete());
+  }
+
+  private static Duration since(long nanoTime) {
+    return Duration.ofNanos(System.nanoTime() - nanoTime);
+  }
+
+  private static Table<Row> table(List<Row> rows) {
+    Instant now = Instant.now();
+    return new Table<>(rows)
+        .text("type", Row::type)
+        .text("user", Row::user)
+        .text("database", Row::database)
+        .text("replication", row -> "none")
+        .text("state", Row::state)
+        .text("addr", row -> row.connection().remote().host())
+        .integer("port", row -> row.connection().remote().port())
+        .text("local_addr", row -> row.connection().local().host())
+        .integer("local_port", row -> row.connection().local().port())
+        .text("connect_time", row -> TIME.format(row.connection().connectedAt()))
+        .text("request_time", row -> TIME.format(now.minus(row.sinceRequest())))
+        .integer("wait", row -> row.waited().toSeconds())
+        .integer("wait_us", row -> row.waited().toNanosPart() / 1000)
+        .integer("close_needed", row -> row.closeNeeded() ? 1 : 0)
+        .text("ptr", row -> pointer(row.id()))
+        .text("link", row -> row.link() == null ? "" : pointer(row.link()))
+        .integer("remote_pid", Row::remotePid)
+        .text("tls", row -> row.connection().tls())
+        .text("application_name", Row::applicationName)
+        .integer("prepared_statements", Row::statements)
+        .integer("id", Row::id);
+  }
+
+  private static String pointer(long id) {
+    return "0x" + Long.toHexString(id);
+  }
+}

@@ -1,0 +1,307 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.BodyReader;
+import dev.havuz.pgwire.CancelKey;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pool.Slot;
+import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.Inbox;
+import dev.havuz.server.net.Outbox;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A logged-in connection to PostgreSQL. It is used by whoever holds its slot, on the loop that it
+ * is registered with; a borrower on another loop moves it there first.
+ */
+public final class Backend implements Connection.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
+
+  /** How long the server gets to end its process, during which the slot stays taken. */
+  private static final Duration EXIT_PATIENCE = Duration.ofSeconds(2);
+
+  /** Whoever is waiting for a backend's answers. */
+  public interface Holder {
+    /** Takes what the server sends unasked. */
+    Reply unsolicited();
+
+    /** A run of messages has been delivered, or the backend takes output again. */
+    void progress();
+
+    /** The backend has failed. */
+    void lost(String reason);
+  }
+
+  private final BackendPool pool;
+  private final Slot<Backend> slot;
+  private final Connection connection;
+  private final CancelKey key;
+  private final long id;
+  private final Ledger ledger = new Ledger();
+  private final StatementCache statements = new StatementCache();
+  private final Sender sender;
+  private final Fence fence;
+  private final Frame frame = new Frame();
+  private Map<String, String> parameters;
+  private @Nullable Holder holder;
+  private @Nullable Object occupant;
+  private long usedAt = System.nanoTime();
+  private boolean closing;
+  private int cancels;
+
+  /** The rest of a message that is streaming through, and where it goes. */
+  private int streaming;
+
+  private @Nullable Outbox stream;
+
+  Backend(
+      BackendPool pool,
+      Slot<Backend> slot,
+      Connection connection,
+      CancelKey key,
+      Map<String, String> parameters) {
+    this.pool = pool;
+    this.slot = slot;
+    this.connection = connection;
+    this.key = key;
+    this.id = pool.pools().nextConnectionId();
+    this.parameters = Collections.unmodifiableMap(parameters);
+    this.sender = new Sender(connection.out(), ledger, statements);
+    this.fence = new Fence(this, sender);
+  }
+
+  public BackendPool pool() {
+    return pool;
+  }
+
+  public Slot<Backend> slot() {
+    return slot;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public long id() {
+    return id;
+  }
+
+  public int pid() {
+    return key.pid();
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public StatementCache statements() {
+    return statements;
+  }
+
+  public Sender sender() {
+    return sender;
+  }
+
+  public Fence fence() {
+    return fence;
+  }
+
+  /** The parameters that the server has reported. A change makes a new map. */
+  public Map<String, String> parameters() {
+    return parameters;
+  }
+
+  /** Stands for the client state that the backend is in; null if it is in none. */
+  public @Nullable Object occupant() {
+    return occupant;
+  }
+
+  public void setOccupant(@Nullable Object occupant) {
+    this.occupant = occupant;
+  }
+
+  /** When it was last released, by {@link System#nanoTime}. */
+  public long usedAt() {
+    return usedAt;
+  }
+
+  public boolean isOpen() {
+    return !closing && connection.isOpen();
+  }
+
+  /** Whether a cancel request is on its way, which would hit whoever came next. */
+  public boolean isBeingCanceled() {
+    return cancels > 0;
+  }
+
+  /** Whether a destination has got only part of a message so far. */
+  public boolean isMidMessage() {
+    return streaming > 0 && stream != null;
+  }
+
+  public void hold(@Nullable Holder holder) {
+    this.holder = holder;
+  }
+
+  /** Gives an idle backend back to its pool. */
+  public void release(long now) {
+    if (!ledger.isIdle() || isBeingCanceled()) {
+      throw new IllegalStateException("released a backend that is not idle");
+    }
+    holder = null;
+    stream = null;
+    usedAt = now;
+    connection.read(true);
+    pool.slots().release(slot, connection.lane(), fence.residue() != Residue.NONE);
+  }
+
+  /** Asks the server to cancel what it is running. The future completes when that is over. */
+  public CompletableFuture<?> cancel() {
+    cancels++;
+    return Canceller.send(pool, connection, key)
+        .handle(
+            (done, failure) -> {
+              cancels--;
+              if (failure != null) {
+                // The request may yet arrive, so nobody else can be given this backend.
+                LOG.warn("{} cancel request failed: {}", this, failure.getMessage());
+                pool.slots().closeWhenReleased(slot);
+              }
+              connection.run(this::onWritable);
+              return true;
+            });
+  }
+
+  /** Ends the connection. The holder hears no more, and the server rolls back what is open. */
+  public void close(String reason) {
+    if (startClosing(reason)) {
+      FrontendMessage.terminate(connection.out().buffer());
+      connection.awaitClose(EXIT_PATIENCE);
+    }
+  }
+
+  /** Like {@link #close}, when a message to the server may be half written. */
+  public void abort(String reason) {
+    if (startClosing(reason)) {
+      connection.abort();
+    }
+  }
+
+  @Override
+  public void onInput() {
+    Inbox in = connection.in();
+    while (!closing && (streaming > 0 ? continueStream(in) : in.peek(frame) && deliver(in))) {
+      // Each turn passes on one message, or one run of rows.
+    }
+    onWritable();
+  }
+
+  @Override
+  public void onWritable() {
+    if (holder != null) {
+      holder.progress();
+    }
+  }
+
+  @Override
+  public void onClosed() {
+    fail("server conn crashed?");
+    pool.closed(this);
+  }
+
+  @Override
+  public void onFailure(Throwable cause) {
+    fail(String.valueOf(cause.getMessage()));
+  }
+
+  @Override
+  public String toString() {
+    return "S-" + id + ": " + pool + "@" + connection.remote();
+  }
+
+  /** Closes, and tells the holder. */
+  void fail(String reason) {
+    Holder last = holder;
+    abort(reason);
+    if (last != null) {
+      last.lost(reason);
+    }
+  }
+
+  private boolean startClosing(String reason) {
+    holder = null;
+    if (closing) {
+      return false;
+    }
+    closing = true;
+    ledger.abandon();
+    pool.slots().closing(slot);
+    if (pool.settings().logDisconnections()) {
+      long age = Duration.between(connection.connectedAt(), Instant.now()).toSeconds();
+      LOG.info("{} closing because: {} (age={}s)", this, reason, age);
+    }
+    return true;
+  }
+
+  private boolean continueStream(Inbox in) {
+    int count = Math.min(streaming, in.size());
+    streaming -= count;
+    if (stream == null) {
+      in.consume(count);
+    } else if (count > 0) {
+      stream.transfer(in, count);
+    }
+    return streaming == 0;
+  }
+
+  private boolean deliver(Inbox in) {
+    byte type = frame.type();
+    stream = BackendMessage.isData(type) ? ledger.destinationOfData(type) : null;
+    if (stream != null) {
+      streaming = sizeOfRun(in, type);
+      return true;
+    }
+    if (!frame.isViewable()) {
+      return false;
+    }
+    if (type == BackendMessage.PARAMETER_STATUS) {
+      report(frame.body());
+    } else if (holder != null) {
+      stream = ledger.receive(frame, holder.unsolicited());
+    } else if (type == BackendMessage.ERROR_RESPONSE) {
+      close(ErrorResponse.read(frame.body()).message());
+    } else {
+      ledger.receive(frame, Reply.IGNORED);
+    }
+    streaming = frame.size() - frame.present();
+    in.consume(frame.present());
+    return true;
+  }
+
+  /** The size of the data messages that come in a row, to the end of the last that has begun. */
+  private int sizeOfRun(Inbox in, byte type) {
+    int size = frame.size();
+    while (size < in.size()
+        && frame.pointAt(in.buffer(), in.index() + size)
+        && frame.type() == type) {
+      size += frame.size();
+    }
+    return size;
+  }
+
+  private void report(BodyReader body) {
+    Map<String, String> changed = new LinkedHashMap<>(parameters);
+    changed.put(body.wireString(), body.wireString());
+    parameters = Collections.unmodifiableMap(changed);
+  }
+}

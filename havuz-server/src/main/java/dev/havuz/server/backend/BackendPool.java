@@ -1,0 +1,205 @@
+package dev.havuz.server.backend;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.havuz.pool.Cap;
+import dev.havuz.pool.Connector;
+import dev.havuz.pool.Pool;
+import dev.havuz.pool.Retirement;
+import dev.havuz.pool.Slot;
+import dev.havuz.server.auth.ScramKeys;
+import dev.havuz.server.auth.Secret;
+import io.netty.channel.EventLoop;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The backends of one database and user. It carries out the decisions of its {@link Pool}. */
+public final class BackendPool implements Connector<Backend> {
+  private static final int MAX_GREETINGS = 1024;
+
+  private final Pools pools;
+  private final PooledDatabase database;
+  private final String user;
+  private final Pool<Backend> slots;
+  private final Set<Backend> backends = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger clients = new AtomicInteger();
+  private final Cache<Map<String, String>, Map<String, String>> greetings =
+      Caffeine.newBuilder().maximumSize(MAX_GREETINGS).executor(Runnable::run).build();
+  private volatile PoolSettings settings;
+  private volatile @Nullable ScramKeys scramKeys;
+  private volatile Map<String, String> serverDefaults = Map.of();
+  private volatile long lastClientLeftAt = System.nanoTime();
+  private volatile boolean obsolete;
+
+  BackendPool(
+      Pools pools,
+      PooledDatabase database,
+      String user,
+      PoolSettings settings,
+      Cap<Backend> userCap) {
+    this.pools = pools;
+    this.database = database;
+    this.user = user;
+    this.settings = settings;
+    this.slots = pools.broker().newPool(this, settings.limits(), List.of(database.cap(), userCap));
+  }
+
+  public PooledDatabase database() {
+    return database;
+  }
+
+  /** The user as whom the backends log in. */
+  public String user() {
+    return user;
+  }
+
+  public PoolSettings settings() {
+    return settings;
+  }
+
+  public Pool<Backend> slots() {
+    return slots;
+  }
+
+  public Collection<Backend> backends() {
+    return Collections.unmodifiableSet(backends);
+  }
+
+  public int clients() {
+    return clients.get();
+  }
+
+  /** Whether a reload has removed the database, or made it lead to another user's pool. */
+  public boolean isObsolete() {
+    return obsolete;
+  }
+
+  /** For startup settings that the server has accepted, the parameters that it then reported. */
+  public Cache<Map<String, String>, Map<String, String>> greetings() {
+    return greetings;
+  }
+
+  /** Keeps the keys from a client's SCRAM login, with which the backends then log in. */
+  public void passThrough(ScramKeys keys) {
+    ScramKeys previous = scramKeys;
+    scramKeys = keys;
+    if (previous == null
+        || (settings.secret() instanceof Secret.Scram secret && !previous.belongTo(secret))) {
+      slots.retryNow();
+    }
+  }
+
+  /** Undoes {@link Pools#join}. */
+  public void leave() {
+    lastClientLeftAt = System.nanoTime();
+    clients.decrementAndGet();
+  }
+
+  @Override
+  public void open(Slot<Backend> slot) {
+    EventLoop loop = pools.transport().loop(slot.lane());
+    loop.execute(() -> new BackendLogin(this, loop, slot).start());
+  }
+
+  @Override
+  public void close(Slot<Backend> slot, Retirement retirement) {
+    String reason =
+        switch (retirement) {
+          case LIFETIME_OVER -> "server lifetime over";
+          case IDLE_TIMEOUT -> "server idle timeout";
+          case SURPLUS -> "too many servers in the pool";
+          case EVICTED -> "evicted";
+          case OBSOLETE -> "database configuration changed";
+          case PAUSED -> "pause mode";
+        };
+    Backend backend = slot.connection();
+    backend.connection().post(() -> backend.close(reason));
+  }
+
+  @Override
+  public void clean(Slot<Backend> slot) {
+    Backend backend = slot.connection();
+    backend
+        .connection()
+        .post(
+            () -> {
+              if (backend.isOpen()) {
+                Errand.scrub(backend, Errand.releasing(backend));
+              }
+            });
+  }
+
+  @Override
+  public boolean wantsMinimum() {
+    return !obsolete && (clients() > 0 || isStanding());
+  }
+
+  @Override
+  public String toString() {
+    return database.name() + "/" + user;
+  }
+
+  Pools pools() {
+    return pools;
+  }
+
+  @Nullable ScramKeys scramKeys() {
+    return scramKeys;
+  }
+
+  /** A value for {@code setseed}, between -1 and 1. */
+  String newSeed() {
+    return Double.toString(pools.random().nextDouble() * 2 - 1);
+  }
+
+  /** Whether the pool exists without any client: its database is listed, with a forced user. */
+  boolean isStanding() {
+    return !settings.database().fromFallback() && settings.target().forcedUser() != null;
+  }
+
+  long nanosWithoutClients(long now) {
+    return clients() > 0 ? 0 : now - lastClientLeftAt;
+  }
+
+  void join() {
+    clients.incrementAndGet();
+  }
+
+  void opened(Backend backend) {
+    backends.add(backend);
+    if (!backend.parameters().equals(serverDefaults)) {
+      serverDefaults = backend.parameters();
+      greetings.invalidateAll();
+    }
+    slots.opened(backend.slot(), backend);
+  }
+
+  void closed(Backend backend) {
+    backends.remove(backend);
+    slots.closed(backend.slot());
+  }
+
+  void configure(PoolSettings next) {
+    PoolSettings previous = settings;
+    settings = next;
+    slots.configure(next.limits());
+    if (!next.target().equals(previous.target())) {
+      greetings.invalidateAll();
+      slots.renew();
+    }
+    slots.retryNow();
+  }
+
+  /** Closes the backends as they become free, and sends the waiters to look for another pool. */
+  void retire() {
+    obsolete = true;
+    slots.pause(true);
+    slots.refuseAll(ConnectFailure.outage("the database was reconfigured"));
+  }
+}

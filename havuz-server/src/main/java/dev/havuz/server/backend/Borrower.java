@@ -1,0 +1,142 @@
+package dev.havuz.server.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.pool.Slot;
+import dev.havuz.pool.Waiter;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Connection;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets one backend for a client: waits for it, brings it over to the client's loop, and checks it
+ * if it has been idle for long. If it turns out to be dead, the borrower keeps its place in the
+ * queue and waits for another.
+ */
+public final class Borrower extends Waiter<Backend> implements Runnable {
+  /** Who borrows. The outcome is reported on the loop of its connection. */
+  public interface Client {
+    void borrowed(Backend backend);
+
+    void borrowFailed(ErrorResponse error);
+
+    /** What a backend's {@link Backend#occupant} is when it needs no fence for this client. */
+    Object occupant();
+
+    /** Whether to wait while the server is down, rather than fail. */
+    boolean outwaitsOutage();
+  }
+
+  private final BackendPool pool;
+  private final Connection connection;
+  private final Client client;
+
+  private @Nullable Backend granted;
+  private boolean withdrawn;
+
+  public Borrower(BackendPool pool, Connection connection, Client client) {
+    super(connection.lane());
+    this.pool = pool;
+    this.connection = connection;
+    this.client = client;
+  }
+
+  /** Asks for a backend, or for another one. The client may hear before this returns. */
+  public void borrow() {
+    Slot<Backend> slot = pool.slots().acquire(this);
+    if (slot == null) {
+      if (pool.isObsolete()) {
+        pool.retire();
+      }
+    } else if (slot.connection().connection().loop().inEventLoop()) {
+      adopt(slot.connection());
+    } else {
+      granted(slot);
+    }
+  }
+
+  /** Gives up. A backend that is already on its way goes back to the pool. */
+  public void withdraw() {
+    withdrawn = true;
+    pool.slots().withdraw(this);
+  }
+
+  /** Collects the granted backend, on the loop that it is on. */
+  @Override
+  public void run() {
+    Backend backend = requireNonNull(granted);
+    if (connection.loop().inEventLoop()) {
+      connection.run(() -> adopt(backend));
+    } else {
+      backend.connection().moveTo(connection.loop(), () -> connection.run(() -> adopt(backend)));
+    }
+  }
+
+  @Override
+  protected void granted(Slot<Backend> slot) {
+    granted = slot.connection();
+    granted.connection().loop().execute(this);
+  }
+
+  @Override
+  protected void timedOut() {
+    fail(
+        ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, "query_wait_timeout")
+            .withHint("No server connection of pool " + pool + " became free in time."));
+  }
+
+  @Override
+  protected void refused(Exception cause) {
+    fail(((ConnectFailure) cause).error());
+  }
+
+  @Override
+  protected boolean prefers(Backend backend) {
+    return backend.occupant() == client.occupant();
+  }
+
+  @Override
+  protected boolean outwaitsOutage() {
+    return client.outwaitsOutage();
+  }
+
+  private void fail(ErrorResponse error) {
+    connection.post(
+        () -> {
+          if (!withdrawn) {
+            client.borrowFailed(error);
+          }
+        });
+  }
+
+  private void adopt(Backend backend) {
+    Config config = pool.settings().config();
+    Optional<String> check = config.get(Settings.SERVER_CHECK_QUERY);
+    long idleNanos = System.nanoTime() - backend.usedAt();
+    if (check.isEmpty()
+        || idleNanos < config.get(Settings.SERVER_CHECK_DELAY).toNanos()
+        || !backend.isOpen()) {
+      deliver(backend);
+      return;
+    }
+    if (!check.get().isEmpty()) {
+      backend.fence().soil(Residue.SETTINGS);
+    }
+    Errand.query(
+        backend, "server_check_query", check.get(), () -> connection.run(() -> deliver(backend)));
+  }
+
+  private void deliver(Backend backend) {
+    if (withdrawn) {
+      Errand.releasing(backend).run();
+    } else if (backend.isOpen()) {
+      client.borrowed(backend);
+    } else {
+      borrow();
+    }
+  }
+}

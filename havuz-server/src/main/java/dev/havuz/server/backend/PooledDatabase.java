@@ -1,0 +1,56 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pool.Cap;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.observe.Stats;
+
+/** What the pools of one database share. It lives for as long as the database is in use. */
+public final class PooledDatabase {
+  private final String name;
+  private final Cap<Backend> cap;
+  private final Stats stats = new Stats();
+  private volatile Database entry;
+  private volatile boolean paused;
+
+  PooledDatabase(Database entry, Cap<Backend> cap) {
+    this.name = entry.name();
+    this.entry = entry;
+    this.cap = cap;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Database entry() {
+    return entry;
+  }
+
+  public Stats stats() {
+    return stats;
+  }
+
+  public int connections() {
+    return cap.connections();
+  }
+
+  /** Whether this database was paused by name. */
+  public boolean isPaused() {
+    return paused;
+  }
+
+  Cap<Backend> cap() {
+    return cap;
+  }
+
+  void setPaused(boolean paused) {
+    this.paused = paused;
+  }
+
+  void configure(Config config, Database entry) {
+    this.entry = entry;
+    cap.limit(config.get(Settings.MAX_DB_CONNECTIONS, entry, null));
+  }
+}

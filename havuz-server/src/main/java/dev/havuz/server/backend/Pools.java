@@ -1,0 +1,232 @@
+package dev.havuz.server.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pool.Broker;
+import dev.havuz.pool.Cap;
+import dev.havuz.server.auth.ServerAuthenticator;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Transport;
+import dev.havuz.server.net.Workers;
+import dev.havuz.server.tls.ServerTls;
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Every pool of the process, kept in step with the configuration. Thread-safe. */
+public final class Pools implements AutoCloseable {
+  private static final long TICK_MILLIS = 20;
+
+  private record Key(String database, String user) {}
+
+  private final Transport transport;
+  private final Workers hashers;
+  private final Workers resolvers = new Workers("havuz-dns", 8);
+  private final SecureRandom random = new SecureRandom();
+  private final ServerAuthenticator authenticator = new ServerAuthenticator(random);
+  private final AtomicLong connectionIds = new AtomicLong();
+  private final Broker<Backend> broker;
+  private final Map<String, PooledDatabase> databases = new TreeMap<>();
+  private final Map<String, Cap<Backend>> userCaps = new HashMap<>();
+  private final Map<Key, BackendPool> current = new HashMap<>();
+
+  /** The current pools, and obsolete ones that still have clients or backends. */
+  private final Set<BackendPool> all = new LinkedHashSet<>();
+
+  private final List<ScheduledFuture<?>> timers;
+  private Config config;
+  private ServerTls tls;
+  private boolean paused;
+  private long periodStart = System.nanoTime();
+
+  public Pools(Transport transport, Workers hashers, Config config, ServerTls tls) {
+    this.transport = transport;
+    this.hashers = hashers;
+    this.config = config;
+    this.tls = tls;
+    this.broker = new Broker<>(transport.lanes(), System::nanoTime, new SplittableRandom());
+    configure(config, tls);
+    EventLoop loop = transport.loop(0);
+    timers =
+        List.of(
+            loop.scheduleWithFixedDelay(broker::tick, 0, TICK_MILLIS, TimeUnit.MILLISECONDS),
+            loop.scheduleWithFixedDelay(this::upkeep, 100, 100, TimeUnit.MILLISECONDS));
+  }
+
+  /** Adds a client to the pool that serves it. Returns null if there is no such database. */
+  public synchronized @Nullable BackendPool join(String databaseName, String clientUser) {
+    Database entry = config.database(databaseName);
+    if (entry == null) {
+      return null;
+    }
+    BackendPool pool = pool(entry, entry.serverUser(clientUser));
+    pool.join();
+    return pool;
+  }
+
+  /** Applies a configuration. Backends stay unless it would have opened them differently. */
+  public synchronized void configure(Config config, ServerTls tls) {
+    this.config = config;
+    this.tls = tls;
+    for (BackendPool pool : List.copyOf(current.values())) {
+      Database entry = config.database(pool.database().name());
+      if (entry == null
+          || !Objects.equals(entry.target().forcedUser(), pool.settings().target().forcedUser())) {
+        retire(pool);
+      } else {
+        pool.configure(PoolSettings.of(config, tls, entry, pool.user()));
+      }
+    }
+    databases.keySet().removeIf(name -> config.database(name) == null);
+    databases.forEach((name, db) -> db.configure(config, requireNonNull(config.database(name))));
+    userCaps.forEach(this::limit);
+    for (Database entry : config.databases()) {
+      database(entry);
+      String forcedUser = entry.target().forcedUser();
+      if (forcedUser != null && config.get(Settings.MIN_POOL_SIZE, entry, forcedUser) > 0) {
+        pool(entry, forcedUser);
+      }
+    }
+  }
+
+  /** Pauses or resumes every database. */
+  public synchronized void pause(boolean pause) {
+    paused = pause;
+    current.values().forEach(this::applyPause);
+  }
+
+  /** Pauses or resumes one database, and says whether there is one of that name. */
+  public synchronized boolean pause(String databaseName, boolean pause) {
+    Database entry = config.database(databaseName);
+    if (entry != null) {
+      database(entry).setPaused(pause);
+      current.values().forEach(this::applyPause);
+    }
+    return entry != null;
+  }
+
+  public synchronized boolean isPaused() {
+    return paused;
+  }
+
+  public synchronized List<PooledDatabase> databases() {
+    return List.copyOf(databases.values());
+  }
+
+  public synchronized List<BackendPool> pools() {
+    return List.copyOf(all);
+  }
+
+  /** A number that no other client or backend has. */
+  public long nextConnectionId() {
+    return connectionIds.incrementAndGet();
+  }
+
+  /** Stops making decisions. The connections end with the transport. */
+  @Override
+  public synchronized void close() {
+    timers.forEach(timer -> timer.cancel(false));
+    pause(true);
+    resolvers.close();
+  }
+
+  Transport transport() {
+    return transport;
+  }
+
+  Workers hashers() {
+    return hashers;
+  }
+
+  Workers resolvers() {
+    return resolvers;
+  }
+
+  ServerAuthenticator authenticator() {
+    return authenticator;
+  }
+
+  Broker<Backend> broker() {
+    return broker;
+  }
+
+  RandomGenerator random() {
+    return random;
+  }
+
+  private BackendPool pool(Database entry, String user) {
+    return current.computeIfAbsent(
+        new Key(entry.name(), user),
+        key -> {
+          Cap<Backend> userCap = userCaps.computeIfAbsent(user, name -> broker.newCap());
+          limit(user, userCap);
+          PoolSettings settings = PoolSettings.of(config, tls, entry, user);
+          BackendPool pool = new BackendPool(this, database(entry), user, settings, userCap);
+          applyPause(pool);
+          all.add(pool);
+          return pool;
+        });
+  }
+
+  private PooledDatabase database(Database entry) {
+    return databases.computeIfAbsent(
+        entry.name(),
+        name -> {
+          PooledDatabase database = new PooledDatabase(entry, broker.newCap());
+          database.configure(config, entry);
+          return database;
+        });
+  }
+
+  private void limit(String user, Cap<Backend> cap) {
+    Integer own = config.userOverride(Settings.MAX_USER_CONNECTIONS, user);
+    cap.limit(own == null ? config.get(Settings.MAX_USER_CONNECTIONS) : own);
+  }
+
+  private void applyPause(BackendPool pool) {
+    pool.slots().pause(paused || pool.database().isPaused());
+  }
+
+  private void retire(BackendPool pool) {
+    current.remove(new Key(pool.database().name(), pool.user()));
+    pool.retire();
+  }
+
+  private synchronized void upkeep() {
+    long now = System.nanoTime();
+    if (now - periodStart >= config.get(Settings.STATS_PERIOD).toNanos()) {
+      databases.values().forEach(database -> database.stats().endPeriod(now - periodStart));
+      periodStart = now;
+    }
+    long idleLimit = config.get(Settings.AUTODB_IDLE_TIMEOUT).toNanos();
+    for (BackendPool pool : all) {
+      boolean idle = idleLimit > 0 && pool.nanosWithoutClients(now) >= idleLimit;
+      if (idle && !pool.isObsolete() && pool.settings().database().fromFallback()) {
+        retire(pool);
+      }
+    }
+    if (all.removeIf(
+        pool -> pool.isObsolete() && pool.clients() == 0 && broker.remove(pool.slots()))) {
+      Set<PooledDatabase> used =
+          all.stream().map(BackendPool::database).collect(Collectors.toSet());
+      databases
+          .values()
+          .removeIf(db -> db.entry().fromFallback() && !db.isPaused() && !used.contains(db));
+    }
+  }
+}

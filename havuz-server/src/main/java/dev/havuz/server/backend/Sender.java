@@ -1,0 +1,98 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.server.backend.Reply.Outcome;
+import dev.havuz.server.net.Outbox;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+
+/** Writes the messages that Havuz itself sends to a backend, each with its ledger entry. */
+public final class Sender {
+  private final Outbox out;
+  private final Ledger ledger;
+  private final StatementCache statements;
+
+  Sender(Outbox out, Ledger ledger, StatementCache statements) {
+    this.out = out;
+    this.ledger = ledger;
+    this.statements = statements;
+  }
+
+  /** Enters a request in the ledger, and returns the buffer to write its message to. */
+  public ByteBuf request(Request request, Reply reply) {
+    ledger.expect(request, reply);
+    return out.buffer();
+  }
+
+  /** Sends nothing, and settles {@code reply} as soon as all that is owed now is settled. */
+  public void mark(Reply reply) {
+    ledger.expect(Request.MARK, reply);
+  }
+
+  public void sync(Reply reply) {
+    FrontendMessage.sync(request(Request.SYNC, reply));
+  }
+
+  public void closeStatement(String name, Reply reply) {
+    FrontendMessage.close(request(Request.CLOSE, reply), FrontendMessage.STATEMENT, name);
+  }
+
+  public void describeStatement(String name, Reply reply) {
+    FrontendMessage.describe(request(Request.DESCRIBE, reply), FrontendMessage.STATEMENT, name);
+  }
+
+  /** Sends a message that does nothing. Its answer shows that the server got that far. */
+  public void marker(Reply reply) {
+    FrontendMessage.close(request(Request.CLOSE, reply), FrontendMessage.PORTAL, OwnNames.NOTHING);
+  }
+
+  /**
+   * Runs a chore. It takes the unnamed portal and counts as prepared at once, so this is for a
+   * backend that is idle, and that is closed if the chore fails.
+   */
+  public void run(Chore chore, List<String> parameters, Reply reply) {
+    if (statements.addChore(chore)) {
+      FrontendMessage.parse(request(Request.PARSE, reply), chore.statement, chore.sql);
+    }
+    ledger.expect(Request.BIND, reply);
+    chore.writeCall(request(Request.EXECUTE, reply), parameters);
+  }
+
+  public void run(Chore chore, Reply reply) {
+    run(chore, List.of(), reply);
+  }
+
+  /** Runs SQL amid a client's messages, touching none of its statements and portals. */
+  public void runAside(String sql, List<String> parameters, Reply reply) {
+    String name = OwnNames.SCRATCH;
+    // Closed before as well as after, since an error may have skipped the last closing.
+    closeScratch(reply);
+    FrontendMessage.parse(request(Request.PARSE, reply), name, sql);
+    FrontendMessage.bind(request(Request.BIND, reply), name, name, parameters);
+    FrontendMessage.execute(request(Request.EXECUTE, reply), name);
+    closeScratch(reply);
+  }
+
+  /** Closes unwanted statements, and those by which the shared ones exceed {@code limit}. */
+  public void closeStatementsBeyond(int limit) {
+    statements.trim(limit);
+    for (String name = statements.nextUnwanted(); name != null; name = statements.nextUnwanted()) {
+      String closing = name;
+      closeStatement(
+          name,
+          new Reply() {
+            @Override
+            public void settled(Outcome outcome) {
+              if (outcome != Outcome.DONE) {
+                statements.discard(closing);
+              }
+            }
+          });
+    }
+  }
+
+  private void closeScratch(Reply reply) {
+    FrontendMessage.close(request(Request.CLOSE, reply), FrontendMessage.PORTAL, OwnNames.SCRATCH);
+    closeStatement(OwnNames.SCRATCH, reply);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.havuz.server.backend;
+
+import java.util.ArrayDeque;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The prepared statements on one backend, as far as the server has confirmed them. Most are shared
+ * between clients, under names of ours. A few stand under the name that their client gave them: the
+ * unnamed statement, and those that SQL refers to by name.
+ */
+public final class StatementCache {
+  private final LinkedHashMap<Object, String> shared = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, Object> underOwnName = new HashMap<>();
+  private final EnumSet<Chore> chores = EnumSet.noneOf(Chore.class);
+  private final ArrayDeque<String> unwanted = new ArrayDeque<>();
+  private long named;
+
+  public String newName() {
+    return OwnNames.PREFIX + ++named;
+  }
+
+  /** The name of the shared statement for {@code key}, which now counts as recently used. */
+  public @Nullable String shared(Object key) {
+    return shared.get(key);
+  }
+
+  /** Adds a shared statement. It replaces an equal one, whose analysis can only be older. */
+  public void share(Object key, String name) {
+    String replaced = shared.put(key, name);
+    if (replaced != null) {
+      unwanted.add(replaced);
+    }
+  }
+
+  /** Which statement stands under a client's name. */
+  public @Nullable Object underOwnName(String name) {
+    return underOwnName.get(name);
+  }
+
+  public void setUnderOwnName(String name, @Nullable Object statement) {
+    if (statement == null) {
+      underOwnName.remove(name);
+    } else {
+      underOwnName.put(name, statement);
+    }
+  }
+
+  /** Has a statement closed at the next opportunity. */
+  public void discard(String name) {
+    unwanted.add(name);
+  }
+
+  /** Takes a command's tag, and says whether the command dropped every named statement. */
+  public boolean noteTag(String tag) {
+    boolean all = tag.equals("DEALLOCATE ALL") || tag.equals("DISCARD ALL");
+    if (all) {
+      deallocatedAll();
+    }
+    return all;
+  }
+
+  void deallocatedAll() {
+    shared.clear();
+    chores.clear();
+    unwanted.clear();
+    underOwnName.keySet().removeIf(name -> !name.isEmpty());
+  }
+
+  public int size() {
+    return shared.size();
+  }
+
+  /** Discards the least recently used shared statements, until {@code limit} are left. */
+  void trim(int limit) {
+    while (shared.size() > Math.max(0, limit)) {
+      Iterator<String> eldest = shared.values().iterator();
+      unwanted.add(eldest.next());
+      eldest.remove();
+    }
+  }
+
+  /** Discards the named statements that belong to the last client alone. */
+  void discardOwnNames() {
+    if (underOwnName.size() > (underOwnName.containsKey("") ? 1 : 0)) {
+      underOwnName.keySet().removeIf(name -> !name.isEmpty() && unwanted.add(name));
+    }
+  }
+
+  void discardChores() {
+    chores.forEach(chore -> unwanted.add(chore.statement));
+    chores.clear();
+  }
+
+  /** Records a chore as prepared, and says whether it still had to be. */
+  boolean addChore(Chore chore) {
+    return chores.add(chore);
+  }
+
+  @Nullable String nextUnwanted() {
+    return unwanted.poll();
+  }
+}

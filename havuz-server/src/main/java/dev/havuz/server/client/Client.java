@@ -1,0 +1,210 @@
+package dev.havuz.server.client;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.CancelKey;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Connection;
+import dev.havuz.server.session.Session;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A client's connection, from accept to close, and what it holds for that long. The methods that
+ * describe it may be called from any thread.
+ */
+public final class Client implements Session.Owner {
+  private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+
+  private final Clients clients;
+  private final Connection connection;
+  private final long id;
+  private volatile String user = "(nouser)";
+  private volatile String database = "(nodb)";
+  private volatile @Nullable BackendPool pool;
+  private volatile @Nullable Session session;
+  private volatile boolean loggedIn;
+  private @Nullable CancelKey key;
+  private @Nullable ScheduledFuture<?> loginDeadline;
+  private boolean operator;
+  private boolean admitted;
+  private boolean disconnected;
+
+  Client(Clients clients, Connection connection) {
+    this.clients = clients;
+    this.connection = connection;
+    this.id = clients.pools().nextConnectionId();
+  }
+
+  public long id() {
+    return id;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public String user() {
+    return user;
+  }
+
+  public String database() {
+    return database;
+  }
+
+  public @Nullable BackendPool pool() {
+    return pool;
+  }
+
+  /** Null during authentication, and for a client of the console. */
+  public @Nullable Session session() {
+    return session;
+  }
+
+  public boolean isLoggedIn() {
+    return loggedIn;
+  }
+
+  public CancelKey key() {
+    return requireNonNull(key);
+  }
+
+  /** Whether it is user {@code pgbouncer}, on the Unix socket, run by Havuz's own system user. */
+  public boolean isOperator() {
+    return operator;
+  }
+
+  /** Ends the connection with an error. Safe for any thread. */
+  public void terminate(ErrorResponse error) {
+    connection.post(
+        () -> {
+          Session current = session;
+          if (current == null) {
+            disconnect(error, error.message());
+          } else {
+            current.terminate(error);
+          }
+        });
+  }
+
+  @Override
+  public void greeted() {
+    loggedIn = true;
+    cancelLoginDeadline();
+  }
+
+  @Override
+  public @Nullable BackendPool rejoin() {
+    leavePool();
+    pool = clients.pools().join(database, user);
+    return pool;
+  }
+
+  @Override
+  public void disconnect(@Nullable ErrorResponse error, String reason) {
+    if (disconnected) {
+      return;
+    }
+    disconnected = true;
+    cancelLoginDeadline();
+    leavePool();
+    if (admitted) {
+      clients.dismiss();
+    }
+    if (key != null) {
+      clients.unregister(key);
+    }
+    if (error != null) {
+      error.writeTo(connection.out().buffer());
+    }
+    connection.close();
+    log(error, reason);
+  }
+
+  @Override
+  public String toString() {
+    return "C-" + id + ": " + database + "/" + user + "@" + connection.remote();
+  }
+
+  void identify(String user, String database) {
+    this.user = user;
+    this.database = database;
+    this.operator =
+        database.equals(Database.CONSOLE)
+            && user.equals(Database.CONSOLE)
+            && connection.isFromOwnUser();
+  }
+
+  void limitLogin(Duration timeout) {
+    loginDeadline =
+        connection.after(
+            timeout,
+            () ->
+                terminate(
+                    ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, "client_login_timeout")));
+  }
+
+  /** Takes a place under {@code max_client_conn}, if there is one. */
+  boolean admit() {
+    admitted = clients.admit();
+    return admitted;
+  }
+
+  void issueKey(int protocolVersion) {
+    key = clients.register(this, protocolVersion);
+  }
+
+  void startSession(BackendPool joined, Map<String, String> settings) {
+    Session fresh = new Session(connection, this, joined, key(), settings);
+    session = fresh;
+    fresh.start();
+  }
+
+  /** Cancels this client's request if the key is its own, and then runs {@code whenOver}. */
+  void cancel(CancelKey given, Runnable whenOver) {
+    connection.post(
+        () -> {
+          Session current = session;
+          if (current != null && key().matches(given)) {
+            current.cancel().thenRun(whenOver);
+          } else {
+            whenOver.run();
+          }
+        });
+  }
+
+  private void leavePool() {
+    BackendPool left = pool;
+    pool = null;
+    if (left != null) {
+      left.leave();
+    }
+  }
+
+  private void cancelLoginDeadline() {
+    if (loginDeadline != null) {
+      loginDeadline.cancel(false);
+    }
+  }
+
+  private void log(@Nullable ErrorResponse error, String reason) {
+    Config config = clients.config();
+    if (config.get(Settings.LOG_DISCONNECTIONS)) {
+      long age = Duration.between(connection.connectedAt(), Instant.now()).toSeconds();
+      LOG.info("{} closing because: {} (age={}s)", this, reason, age);
+    }
+    if (error != null && config.get(Settings.LOG_POOLER_ERRORS)) {
+      LOG.warn("{} pooler error: {}", this, error.message());
+    }
+  }
+}

@@ -1,0 +1,301 @@
+package dev.havuz.server.client;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.CancelKey;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.StartupPacket;
+import dev.havuz.server.auth.ClientStep;
+import dev.havuz.server.auth.ScramKeys;
+import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.Inbox;
+import dev.havuz.server.tls.ClientTls;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a client from its first byte to AuthenticationOk: TLS, the startup packet or a cancel
+ * request, and the password exchange. Nobody is trusted yet, so a client can make it hold no more
+ * than {@link #MAX_BUFFERED_BYTES} and one read, and anything slow runs off the loop.
+ */
+final class ClientLogin implements Connection.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(ClientLogin.class);
+
+  /** The longest password message that PostgreSQL takes, with its header. */
+  static final int MAX_BUFFERED_BYTES = 65_536;
+
+  /** What comes next. */
+  private enum Awaiting {
+    STARTUP,
+    PASSWORD,
+    /** The TLS handshake, a password hash or a cancel, during which input is left alone. */
+    NOTHING
+  }
+
+  private final Clients clients;
+  private final Client client;
+  private final Connection connection;
+  private final Config config;
+  private final ClientTls tls;
+  private final Console console;
+  private final Frame frame = new Frame();
+  private Awaiting awaiting = Awaiting.STARTUP;
+  private boolean sslAnswered;
+  private boolean gssAnswered;
+  private @Nullable LoginRequest request;
+  private ClientStep.@Nullable Challenge challenge;
+
+  ClientLogin(Clients clients, Client client, Clients.Policy policy, Console console) {
+    this.clients = clients;
+    this.client = client;
+    this.connection = client.connection();
+    this.config = policy.config();
+    this.tls = policy.tls();
+    this.console = console;
+  }
+
+  void start(boolean overloaded) {
+    if (overloaded) {
+      refuse(tooManyClients().toFatal());
+    } else if (connection.isOpen()) {
+      connection.keepAlive(config.get(Settings.TCP_KEEPALIVE));
+      client.limitLogin(config.get(Settings.CLIENT_LOGIN_TIMEOUT));
+    }
+  }
+
+  @Override
+  public void onInput() {
+    try {
+      while (connection.isOpen() && takeInput()) {
+        connection.out().flush();
+      }
+      if (awaiting == Awaiting.NOTHING
+          && client.session() == null
+          && connection.in().size() > MAX_BUFFERED_BYTES) {
+        throw new ProtocolException("too much data before the login is complete");
+      }
+    } catch (Refusal refusal) {
+      refuse(refusal.toFatal());
+    } catch (ProtocolException violation) {
+      refuse(violation.toFatal());
+    }
+  }
+
+  @Override
+  public void onClosed() {
+    client.disconnect(null, "client unexpected eof");
+  }
+
+  @Override
+  public void onFailure(Throwable cause) {
+    client.disconnect(null, String.valueOf(cause.getMessage()));
+  }
+
+  private boolean takeInput() throws Refusal {
+    return switch (awaiting) {
+      case STARTUP -> takeStartupPacket();
+      case PASSWORD -> takePassword();
+      case NOTHING -> false;
+    };
+  }
+
+  private boolean takeStartupPacket() throws Refusal {
+    StartupPacket packet = StartupPacket.read(connection.in().buffer());
+    connection.in().consume(0);
+    if (packet instanceof StartupPacket.Startup startup) {
+      begin(startup);
+    } else if (packet instanceof StartupPacket.Cancel cancel) {
+      cancel(cancel.key());
+    } else if (packet instanceof StartupPacket.SslRequest) {
+      checkEncryptionRequest("SSL", sslAnswered);
+      sslAnswered = true;
+      answerSslRequest();
+    } else if (packet instanceof StartupPacket.GssRequest) {
+      checkEncryptionRequest("GSSAPI encryption", gssAnswered);
+      gssAnswered = true;
+      connection.out().buffer().writeByte('N');
+    }
+    return packet != null;
+  }
+
+  private void checkEncryptionRequest(String kind, boolean repeated) {
+    if (repeated) {
+      throw new ProtocolException("repeated " + kind + " request");
+    }
+    // Whoever sits in between could have put it there, to be taken for encrypted.
+    if (connection.in().size() > 0) {
+      throw new ProtocolException("received unencrypted data after " + kind + " request");
+    }
+  }
+
+  private void answerSslRequest() {
+    boolean accepted = tls.mode().enabled() && connection.isTcp();
+    connection.out().buffer().writeByte(accepted ? 'S' : 'N');
+    if (accepted) {
+      gssAnswered = true;
+      connection.startTls(
+          tls.newHandler(connection.channel().alloc()),
+          failure -> {
+            if (failure != null) {
+              client.disconnect(null, "TLS handshake error: " + failure.getMessage());
+            }
+          });
+    }
+  }
+
+  /** The connection stays until the cancel is over, since the sender takes its end for that. */
+  private void cancel(CancelKey key) {
+    awaiting = Awaiting.NOTHING;
+    Runnable whenOver = () -> connection.post(() -> client.disconnect(null, "cancel request"));
+    Client target = clients.withPid(key.pid());
+    if (target == null) {
+      whenOver.run();
+    } else {
+      target.cancel(key, whenOver);
+    }
+  }
+
+  private void begin(StartupPacket.Startup packet) throws Refusal {
+    LoginRequest asked = LoginRequest.of(packet, config.get(Settings.IGNORE_STARTUP_PARAMETERS));
+    request = asked;
+    client.identify(asked.user(), asked.database());
+    if (config.get(Settings.LOG_CONNECTIONS)) {
+      String encryption = connection.tls().isEmpty() ? "no" : connection.tls();
+      LOG.info(
+          "{} login attempt: db={} user={} tls={}",
+          client,
+          asked.database(),
+          asked.user(),
+          encryption);
+    }
+    if (tls.mode().required() && connection.isTcp() && connection.tls().isEmpty()) {
+      throw new Refusal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "SSL required");
+    }
+    boolean toConsole = asked.database().equals(Database.CONSOLE);
+    if (!toConsole && clients.isRefusing()) {
+      throw new Refusal(SqlState.ADMIN_SHUTDOWN, "pooler is shutting down");
+    }
+    if (!toConsole && !client.admit()) {
+      throw tooManyClients();
+    }
+    if (asked.version() != packet.version() || !asked.unknownOptions().isEmpty()) {
+      BackendMessage.negotiateProtocolVersion(
+          connection.out().buffer(), asked.version(), asked.unknownOptions());
+    }
+    advance(
+        client.isOperator()
+            ? new ClientStep.Accepted(null, null)
+            : clients
+                .authenticator()
+                .begin(config.authPolicy(), asked.user(), config.secret(asked.user())));
+  }
+
+  private boolean takePassword() {
+    Inbox in = connection.in();
+    if (!in.peek(frame)) {
+      return false;
+    }
+    if (frame.type() == FrontendMessage.TERMINATE) {
+      client.disconnect(null, "client close request");
+      return false;
+    }
+    if (frame.type() != FrontendMessage.PASSWORD) {
+      throw new ProtocolException(
+          "expected password response, got message type " + (frame.type() & 0xff));
+    }
+    if (frame.size() > MAX_BUFFERED_BYTES) {
+      throw new ProtocolException("password too long");
+    }
+    if (!frame.isViewable()) {
+      return false;
+    }
+    byte[] answer = frame.body().rest();
+    in.consume(frame.size());
+    advance(requireNonNull(challenge).answer(answer));
+    return true;
+  }
+
+  private void advance(ClientStep step) {
+    awaiting = Awaiting.NOTHING;
+    if (step instanceof ClientStep.Challenge next) {
+      awaiting = Awaiting.PASSWORD;
+      challenge = next;
+      send(next.request());
+    } else if (step instanceof ClientStep.Expensive expensive) {
+      clients
+          .hashers()
+          .submit(
+              connection.loop(),
+              () -> connection.channel().isOpen() ? expensive.work().get() : expensive)
+          .whenComplete((verdict, failure) -> connection.run(() -> hashed(verdict)));
+    } else if (step instanceof ClientStep.Refused refused) {
+      client.disconnect(
+          ErrorResponse.fatal(refused.sqlState(), refused.message()), refused.reason());
+    } else if (step instanceof ClientStep.Accepted accepted) {
+      accept(accepted);
+    }
+  }
+
+  private void hashed(@Nullable ClientStep verdict) {
+    if (verdict == null) {
+      refuse(ErrorResponse.fatal(SqlState.TOO_MANY_CONNECTIONS, "too many logins in progress"));
+    } else if (connection.isOpen()) {
+      advance(verdict);
+    }
+  }
+
+  private void accept(ClientStep.Accepted accepted) {
+    LoginRequest asked = requireNonNull(request);
+    if (accepted.last() != null) {
+      send(accepted.last());
+    }
+    send(new ClientStep.Request(BackendMessage.AUTHENTICATION_OK, new byte[0]));
+    client.issueKey(asked.version());
+    if (!asked.database().equals(Database.CONSOLE)) {
+      joinPool(asked, accepted.keys());
+    } else if (console.admits(client)) {
+      console.serve(client);
+    } else {
+      refuse(
+          ErrorResponse.fatal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "not allowed")
+              .withHint("The console is for admin_users and stats_users."));
+    }
+  }
+
+  private void joinPool(LoginRequest asked, @Nullable ScramKeys keys) {
+    BackendPool pool = client.rejoin();
+    if (pool == null) {
+      refuse(
+          ErrorResponse.fatal(
+              SqlState.INVALID_CATALOG_NAME, "no such database: " + asked.database()));
+      return;
+    }
+    if (keys != null && pool.user().equals(asked.user())) {
+      pool.passThrough(keys);
+    }
+    client.startSession(pool, asked.settings());
+  }
+
+  private void send(ClientStep.Request message) {
+    BackendMessage.authentication(connection.out().buffer(), message.code(), message.payload());
+  }
+
+  private void refuse(ErrorResponse error) {
+    client.disconnect(error, error.message());
+  }
+
+  private static Refusal tooManyClients() {
+    return new Refusal(
+        SqlState.TOO_MANY_CONNECTIONS, "no more connections allowed (max_client_conn)");
+  }
+}

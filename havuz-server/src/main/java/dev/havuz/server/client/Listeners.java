@@ -1,0 +1,163 @@
+package dev.havuz.server.client;
+
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.ConfigException;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.Endpoint;
+import dev.havuz.server.net.Transport;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The sockets that clients connect to. */
+public final class Listeners implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+
+  private final Transport transport;
+  private final Config config;
+  private final Consumer<Connection> onAccept;
+  private final List<Channel> channels = new ArrayList<>();
+  private int port;
+
+  private Listeners(Transport transport, Config config, Consumer<Connection> onAccept) {
+    this.transport = transport;
+    this.config = config;
+    this.onAccept = onAccept;
+    this.port = config.get(Settings.LISTEN_PORT);
+  }
+
+  /** Opens all of them, or none. Blocks. */
+  public static Listeners open(Transport transport, Config config, Consumer<Connection> onAccept)
+      throws ConfigException {
+    Listeners listeners = new Listeners(transport, config, onAccept);
+    try {
+      for (String host : config.get(Settings.LISTEN_ADDR)) {
+        listeners.listenOn(host);
+      }
+      Optional<Path> directory = config.get(Settings.UNIX_SOCKET_DIR);
+      if (directory.isPresent()) {
+        listeners.listenIn(directory.get());
+      }
+      return listeners;
+    } catch (ConfigException e) {
+      listeners.close();
+      throw e;
+    }
+  }
+
+  /** The port, which the system has chosen if {@code listen_port} is 0. */
+  public int port() {
+    return port;
+  }
+
+  @Override
+  public synchronized void close() {
+    channels.forEach(channel -> channel.close().awaitUninterruptibly());
+    channels.clear();
+  }
+
+  /** A name may stand for addresses that this system lacks, such as IPv6; one of them will do. */
+  private void listenOn(String host) throws ConfigException {
+    IOException failure = null;
+    int before = channels.size();
+    try {
+      InetAddress[] addresses =
+          host.equals("*")
+              ? new InetAddress[] {new InetSocketAddress(0).getAddress()}
+              : InetAddress.getAllByName(host);
+      for (InetAddress address : addresses) {
+        failure = tryToListen(address, failure);
+      }
+    } catch (UnknownHostException e) {
+      failure = e;
+    }
+    if (failure != null && (channels.size() == before || isInUse(failure))) {
+      throw config.error(
+          Settings.LISTEN_ADDR,
+          "cannot listen on " + host + " port " + port + ": " + failure.getMessage());
+    }
+  }
+
+  private @Nullable IOException tryToListen(InetAddress address, @Nullable IOException earlier) {
+    try {
+      Channel channel = bind(new InetSocketAddress(address, port));
+      port = ((InetSocketAddress) channel.localAddress()).getPort();
+      LOG.info("listening on {}", Endpoint.of(channel.localAddress()));
+      return earlier;
+    } catch (IOException e) {
+      return earlier == null ? e : earlier;
+    }
+  }
+
+  private static boolean isInUse(IOException failure) {
+    return String.valueOf(failure.getMessage()).contains("already in use");
+  }
+
+  private void listenIn(Path directory) throws ConfigException {
+    Path socket = directory.resolve(".s.PGSQL." + port);
+    try {
+      if (isAnswering(socket)) {
+        throw new IOException("another process is listening there");
+      }
+      Files.deleteIfExists(socket);
+      bind(transport.unixAddress(socket.toString()));
+      Files.setPosixFilePermissions(socket, permissions(config.get(Settings.UNIX_SOCKET_MODE)));
+    } catch (IOException e) {
+      throw config.error(
+          Settings.UNIX_SOCKET_DIR, "cannot listen on " + socket + ": " + e.getMessage());
+    }
+    LOG.info("listening on unix:{}", socket);
+  }
+
+  private static boolean isAnswering(Path socket) {
+    try (SocketChannel probe = SocketChannel.open(StandardProtocolFamily.UNIX)) {
+      return probe.connect(UnixDomainSocketAddress.of(socket));
+    } catch (IOException nobodyThere) {
+      return false;
+    }
+  }
+
+  private static Set<PosixFilePermission> permissions(int mode) {
+    // The constants are declared from the highest bit, the owner's read, to the lowest.
+    return Stream.of(PosixFilePermission.values())
+        .filter(permission -> (mode & (0400 >> permission.ordinal())) != 0)
+        .collect(Collectors.toSet());
+  }
+
+  private Channel bind(SocketAddress address) throws IOException {
+    ChannelFuture bound =
+        transport
+            .listen(
+                address,
+                config.get(Settings.LISTEN_BACKLOG),
+                config.get(Settings.SO_REUSEPORT),
+                onAccept)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      throw new IOException(bound.cause().getMessage(), bound.cause());
+    }
+    channels.add(bound.channel());
+    return bound.channel();
+  }
+}

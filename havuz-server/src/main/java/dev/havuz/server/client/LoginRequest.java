@@ -1,0 +1,118 @@
+package dev.havuz.server.client;
+
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.StartupPacket;
+import dev.havuz.pgwire.Wire;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What a startup packet asks for.
+ *
+ * @param version the protocol to speak, which may be older than was asked for
+ * @param settings wire strings by lower-case name, in the order in which PostgreSQL applies them
+ * @param unknownOptions the protocol extensions that were asked for
+ */
+record LoginRequest(
+    int version,
+    String user,
+    String database,
+    Map<String, String> settings,
+    List<String> unknownOptions) {
+  private static final String OPTIONS = "options";
+  private static final Set<String> FALSE = Set.of("false", "off", "no", "0");
+
+  /** Reads a packet, leaving out the settings named in {@code ignored}. */
+  static LoginRequest of(StartupPacket.Startup packet, List<String> ignored) throws Refusal {
+    if (packet.major() != 3) {
+      throw new Refusal(
+          SqlState.FEATURE_NOT_SUPPORTED,
+          "unsupported frontend protocol "
+              + packet.major()
+              + "."
+              + packet.minor()
+              + ": server supports 3.0 to 3.2");
+    }
+    Map<String, String> given = new LinkedHashMap<>(packet.parameters());
+    String user = take(given, "user");
+    if (user.isEmpty()) {
+      throw new Refusal(
+          SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
+          "no PostgreSQL user name specified in startup packet");
+    }
+    String database = take(given, "database");
+    String replication = take(given, "replication");
+    if (!replication.isEmpty() && !FALSE.contains(Wire.lowerAscii(replication))) {
+      throw new Refusal(
+          SqlState.FEATURE_NOT_SUPPORTED, "replication connections are not supported");
+    }
+    List<String> unknown =
+        given.keySet().stream().filter(name -> name.startsWith("_pq_.")).toList();
+    unknown.forEach(given::remove);
+    String options = take(given, OPTIONS);
+    Map<String, String> settings = new LinkedHashMap<>();
+    if (!ignored.contains(OPTIONS)) {
+      readOptions(options, settings);
+    }
+    given.forEach((name, value) -> settings.put(Wire.lowerAscii(name), value));
+    ignored.forEach(settings::remove);
+    return new LoginRequest(
+        Math.min(packet.version(), StartupPacket.PROTOCOL_3_2),
+        Wire.toText(user),
+        Wire.toText(database.isEmpty() ? user : database),
+        settings,
+        unknown);
+  }
+
+  private static String take(Map<String, String> parameters, String name) {
+    return Objects.requireNonNullElse(parameters.remove(name), "");
+  }
+
+  private static void readOptions(String options, Map<String, String> settings) throws Refusal {
+    Iterator<String> words = split(options).iterator();
+    while (words.hasNext()) {
+      String word = words.next();
+      if (!word.startsWith("-c") && !word.startsWith("--")) {
+        throw new Refusal(
+            SqlState.SYNTAX_ERROR,
+            "unsupported option \""
+                + Wire.toText(word)
+                + "\": only -c name=value and --name=value are allowed");
+      }
+      String assignment = word.equals("-c") && words.hasNext() ? words.next() : word.substring(2);
+      int equals = assignment.indexOf('=');
+      if (equals < 0) {
+        String flag = word.startsWith("--") ? "--" : "-c ";
+        throw new Refusal(
+            SqlState.SYNTAX_ERROR, flag + Wire.toText(assignment) + " requires a value");
+      }
+      settings.put(
+          Wire.lowerAscii(assignment.substring(0, equals)).replace('-', '_'),
+          assignment.substring(equals + 1));
+    }
+  }
+
+  /** Splits at spaces, but for those after a backslash. */
+  private static List<String> split(String options) {
+    List<String> words = new ArrayList<>();
+    StringBuilder word = new StringBuilder();
+    boolean escaped = false;
+    for (int i = 0; i <= options.length(); i++) {
+      char c = i < options.length() ? options.charAt(i) : ' ';
+      boolean separator = i == options.length() || (!escaped && " \t\n\r\f".indexOf(c) >= 0);
+      escaped = c == '\\' && !escaped;
+      if (!separator && !escaped) {
+        word.append(c);
+      } else if (separator && !word.isEmpty()) {
+        words.add(word.toString());
+        word.setLength(0);
+      }
+    }
+    return words;
+  }
+}

@@ -1,0 +1,326 @@
+package dev.havuz.server.net;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.security.auth.module.UnixSystem;
+import dev.havuz.pgwire.ProtocolException;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
+import io.netty.channel.kqueue.KQueueDomainSocketChannel;
+import io.netty.channel.unix.PeerCredentials;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A socket with its two buffers. It belongs to one event loop at a time, and but for the methods
+ * that describe it, is used only there. Its {@link Listener} changes as a login proceeds.
+ */
+public final class Connection {
+  private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+  /** How long a peer that does not read can put off its disconnection. */
+  private static final Duration LINGER = Duration.ofSeconds(5);
+
+  /** What happens on a connection. No call is made from inside a call to the connection. */
+  public interface Listener {
+    /** The inbox has grown. */
+    void onInput();
+
+    /** Called once. The inbox still has what was received, until the listener lets it go. */
+    void onClosed();
+
+    /** Unsent output has shrunk to where more may be written. */
+    default void onWritable() {}
+
+    /** One of the listener's methods threw. The connection is closed after this call. */
+    void onFailure(Throwable cause);
+  }
+
+  private final Transport transport;
+  private final Channel channel;
+  private final Inbox in = new Inbox();
+  private final Outbox out;
+  private final Instant connectedAt = Instant.now();
+  private @Nullable Listener listener;
+  private int lane;
+  private boolean reading = true;
+  private boolean closing;
+  private boolean inputHeld;
+  private volatile String tls = "";
+
+  Connection(Transport transport, Channel channel) {
+    this.transport = transport;
+    this.channel = channel;
+    this.out = new Outbox(channel);
+    this.lane = transport.laneOf(channel.eventLoop());
+    channel.pipeline().addLast(new Events());
+  }
+
+  public void listen(Listener listener) {
+    this.listener = listener;
+  }
+
+  public Inbox in() {
+    return in;
+  }
+
+  public Outbox out() {
+    return out;
+  }
+
+  public Channel channel() {
+    return channel;
+  }
+
+  public EventLoop loop() {
+    return channel.eventLoop();
+  }
+
+  public int lane() {
+    return lane;
+  }
+
+  public boolean isOpen() {
+    return !closing && channel.isOpen();
+  }
+
+  public boolean isTcp() {
+    return channel.remoteAddress() instanceof InetSocketAddress;
+  }
+
+  /** Whether the peer is a process of the system user that this one runs as. */
+  public boolean isFromOwnUser() {
+    try {
+      PeerCredentials peer = null;
+      if (channel instanceof EpollDomainSocketChannel unix) {
+        peer = unix.peerCredentials();
+      } else if (channel instanceof KQueueDomainSocketChannel unix) {
+        peer = unix.peerCredentials();
+      }
+      return peer != null && peer.uid() == new UnixSystem().getUid();
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  public Endpoint remote() {
+    return Endpoint.of(channel.remoteAddress());
+  }
+
+  public Endpoint local() {
+    return Endpoint.of(channel.localAddress());
+  }
+
+  public Instant connectedAt() {
+    return connectedAt;
+  }
+
+  /** The protocol and cipher in use, or nothing without TLS. */
+  public String tls() {
+    return tls;
+  }
+
+  /** Whether unsent output is within its bound. What is written to a closed socket is dropped. */
+  public boolean isWritable() {
+    return channel.isWritable() || !channel.isOpen();
+  }
+
+  /** Starts or stops reading from the socket. */
+  public void read(boolean wanted) {
+    if (reading != wanted) {
+      reading = wanted;
+      channel.config().setAutoRead(wanted);
+    }
+  }
+
+  public void keepAlive(boolean wanted) {
+    if (wanted && isTcp()) {
+      channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+    }
+  }
+
+  /** Encrypts all further traffic. {@code whenDone} gets null, or why the handshake failed. */
+  public void startTls(SslHandler handler, Consumer<@Nullable Throwable> whenDone) {
+    out.flush();
+    handler
+        .handshakeFuture()
+        .addListener(
+            handshake -> {
+              if (handshake.isSuccess()) {
+                SSLSession session = handler.engine().getSession();
+                tls = session.getProtocol() + "/" + session.getCipherSuite();
+              }
+              run(() -> whenDone.accept(handshake.cause()));
+            });
+    channel.pipeline().addFirst(handler);
+  }
+
+  /**
+   * Hands an idle connection to another loop, and runs {@code then} there, also if the connection
+   * has closed meanwhile. That costs one wake-up, where relaying between loops would cost one for
+   * each message.
+   */
+  public void moveTo(EventLoop target, Runnable then) {
+    channel
+        .deregister()
+        .addListener(
+            deregistered -> {
+              if (isOpen()) {
+                lane = transport.laneOf(target);
+                target.register(channel).addListener(registered -> then.run());
+              } else {
+                target.execute(then);
+              }
+            });
+  }
+
+  /** Runs a listener's own work now, treating its failure like that of any other event. */
+  public void run(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    }
+  }
+
+  /** Like {@link #run}, later and on this connection's loop. Safe for any thread. */
+  public void post(Runnable work) {
+    loop().execute(() -> run(work));
+  }
+
+  /** Like {@link #post}, after a delay. Returns null for a delay of zero, which means never. */
+  public @Nullable ScheduledFuture<?> after(Duration delay, Runnable work) {
+    return delay.isZero()
+        ? null
+        : loop().schedule(() -> run(work), delay.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  /** Keeps the inbox past {@link Listener#onClosed}, until {@link #close} is called. */
+  public void holdInput() {
+    inputHeld = true;
+  }
+
+  /** Sends what is in the outbox, and closes. The listener hears of no more input. */
+  public void close() {
+    if (stopListening()) {
+      channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+      abortAfter(LINGER);
+    }
+  }
+
+  /** Sends what is in the outbox, and gives the peer some time to close first. */
+  public void awaitClose(Duration patience) {
+    if (stopListening()) {
+      read(true);
+      abortAfter(patience);
+    }
+  }
+
+  /** Closes at once, whatever is unsent. */
+  public void abort() {
+    out.discard();
+    stopListening();
+    channel.close();
+  }
+
+  private boolean stopListening() {
+    boolean wasOpen = isOpen();
+    if (closing) {
+      out.discard();
+    }
+    out.flush();
+    closing = true;
+    inputHeld = false;
+    if (!channel.isOpen()) {
+      // Later, since the caller may be in the middle of a message.
+      loop().execute(in::clear);
+    }
+    return wasOpen;
+  }
+
+  private void abortAfter(Duration delay) {
+    if (channel.isOpen()) {
+      ScheduledFuture<?> timer = requireNonNull(after(delay, channel::close));
+      channel.closeFuture().addListener(closed -> timer.cancel(false));
+    }
+  }
+
+  private void fail(Throwable cause) {
+    boolean peersFault = cause instanceof ProtocolException || cause instanceof DecoderException;
+    if (!peersFault && !loop().isShuttingDown()) {
+      LOG.error("internal error on the connection with {}", remote(), cause);
+    }
+    try {
+      if (listener != null) {
+        listener.onFailure(cause);
+      }
+    } finally {
+      close();
+    }
+  }
+
+  private final class Events extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      ByteBuf received = (ByteBuf) message;
+      if (closing || listener == null) {
+        received.release();
+      } else {
+        in.add(received);
+        listener.onInput();
+      }
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+      if (channel.isWritable()) {
+        EventLoop here = loop();
+        post(
+            () -> {
+              if (here == loop() && isOpen() && listener != null) {
+                listener.onWritable();
+              }
+            });
+      }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+      if (listener != null) {
+        run(listener::onClosed);
+      }
+      out.discard();
+      if (!inputHeld) {
+        in.clear();
+      }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+      // A broken socket is followed by channelInactive, once what it still holds has been read.
+      if (cause instanceof IOException) {
+        LOG.debug("socket error with {}: {}", remote(), cause.toString());
+      } else {
+        fail(cause);
+      }
+    }
+  }
+}

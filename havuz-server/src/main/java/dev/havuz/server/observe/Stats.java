@@ -1,0 +1,47 @@
+package dev.havuz.server.observe;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.LongAdder;
+
+/** The counters of one database: totals, and what the last whole period added. Thread-safe. */
+public final class Stats {
+  private final LongAdder[] totals = new LongAdder[Counter.values().length];
+  private final long[] atPeriodStart = new long[totals.length];
+  private final long[] lastPeriod = new long[totals.length];
+  private long lastPeriodNanos;
+
+  public Stats() {
+    Arrays.setAll(totals, i -> new LongAdder());
+  }
+
+  public void add(Counter counter, long amount) {
+    totals[counter.ordinal()].add(amount);
+  }
+
+  public long total(Counter counter) {
+    return totals[counter.ordinal()].sum();
+  }
+
+  /** Ends a period that lasted {@code nanos}. */
+  public synchronized void endPeriod(long nanos) {
+    lastPeriodNanos = nanos;
+    for (int i = 0; i < totals.length; i++) {
+      long total = totals[i].sum();
+      lastPeriod[i] = total - atPeriodStart[i];
+      atPeriodStart[i] = total;
+    }
+  }
+
+  /** How fast a counter grew in the last period. */
+  public synchronized long perSecond(Counter counter) {
+    return lastPeriodNanos == 0
+        ? 0
+        : (long) (lastPeriod[counter.ordinal()] * 1e9 / lastPeriodNanos);
+  }
+
+  /** How much {@code amount} grew in the last period, for each of the {@code events} in it. */
+  public synchronized long perEvent(Counter amount, Counter events) {
+    long count = lastPeriod[events.ordinal()];
+    return count == 0 ? 0 : lastPeriod[amount.ordinal()] / count;
+  }
+}

@@ -1,0 +1,5 @@
+/** The pooler as a whole. */
+@NullMarked
+package dev.havuz.server;
+
+import org.jspecify.annotations.NullMarked;

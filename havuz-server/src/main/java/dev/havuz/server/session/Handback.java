@@ -1,0 +1,75 @@
+package dev.havuz.server.session;
+
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.Errand;
+import dev.havuz.server.backend.Ledger;
+import dev.havuz.server.backend.Residue;
+import dev.havuz.server.config.Settings;
+
+/** Returns a backend that its client has finished with, or closes it if it cannot be trusted. */
+final class Handback {
+  private Handback() {}
+
+  /** The backend is idle, and its client stays. */
+  static void afterRequest(Backend backend, long now) {
+    if (backend.pool().settings().config().get(Settings.SERVER_RESET_QUERY_ALWAYS)) {
+      reset(backend);
+    } else {
+      backend.release(now);
+    }
+  }
+
+  /**
+   * The client has gone, at any point.
+   *
+   * @param midMessage whether the backend has been sent only part of a message
+   */
+  static void afterClient(Backend backend, boolean midMessage, boolean sessionMode) {
+    Ledger ledger = backend.ledger();
+    if (ledger.isAtRest() && !midMessage && !backend.isBeingCanceled()) {
+      Runnable clean = () -> clean(backend, sessionMode);
+      if (ledger.isIdle()) {
+        clean.run();
+      } else {
+        Errand.query(backend, "rollback", "ROLLBACK", clean);
+      }
+      return;
+    }
+    // No Sync is sent to bring it to rest, as that would commit the work that was left unfinished.
+    if (!ledger.owesNothing() && !ledger.awaitsCopyData()) {
+      backend.cancel();
+    }
+    if (midMessage) {
+      backend.abort("client disconnected in the middle of a message");
+    } else {
+      backend.close("client disconnected while the server was not ready");
+    }
+  }
+
+  private static void clean(Backend backend, boolean sessionMode) {
+    if (!backend.isOpen()) {
+      return;
+    }
+    if (sessionMode) {
+      reset(backend);
+    } else {
+      releaseForGood(backend);
+    }
+  }
+
+  private static void reset(Backend backend) {
+    String query = backend.pool().settings().config().get(Settings.SERVER_RESET_QUERY);
+    backend.setOccupant(null);
+    backend.fence().soil(Residue.OBJECTS);
+    if (query.isEmpty()) {
+      releaseForGood(backend);
+    } else {
+      Errand.query(backend, "server_reset_query", query, Errand.releasing(backend));
+    }
+  }
+
+  private static void releaseForGood(Backend backend) {
+    backend.release(System.nanoTime());
+    backend.pool().slots().cleanNow(backend.slot());
+  }
+}

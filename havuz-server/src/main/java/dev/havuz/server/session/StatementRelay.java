@@ -1,0 +1,442 @@
+package dev.havuz.server.session;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.BodyReader;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.pgwire.Wire;
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.OwnNames;
+import dev.havuz.server.backend.Reply;
+import dev.havuz.server.backend.Request;
+import dev.havuz.server.backend.Residue;
+import dev.havuz.server.backend.Sender;
+import dev.havuz.server.backend.StatementCache;
+import dev.havuz.server.catalog.Verdict;
+import dev.havuz.server.catalog.Verdict.Command;
+import dev.havuz.server.catalog.Verdict.Kind;
+import dev.havuz.server.observe.Counter;
+import dev.havuz.server.session.Statements.Change;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends on the messages that carry or name SQL, so that prepared statements follow their client.
+ * Each method says whether the message went; if not, it is to be offered again.
+ *
+ * <p>A client's Parse always reaches the server, so its errors, notices, locks and result are those
+ * of a direct connection. Only then may the statement take the place of an equal one.
+ */
+final class StatementRelay {
+  private final Lease lease;
+  private final Statements statements;
+  private final StatementCache cache;
+  private final Sender sender;
+  private final StatementPlacer placer;
+
+  /** The portals whose commands make or drop prepared statements. */
+  private final Map<String, Verdict> watchedPortals = new HashMap<>();
+
+  /** The unnamed statement while nothing has asked for its shape, and a portal bound from it. */
+  private @Nullable Statement undescribed;
+
+  private @Nullable String undescribedPortal;
+
+  StatementRelay(Lease lease, Statements statements, Backend backend) {
+    this.lease = lease;
+    this.statements = statements;
+    this.cache = backend.statements();
+    this.sender = backend.sender();
+    this.placer = new StatementPlacer(lease, statements, backend);
+  }
+
+  /** Sends a message, or says that it is to be offered again. */
+  boolean send(Frame message) {
+    byte type = message.type();
+    if (type != FrontendMessage.BIND && type != FrontendMessage.DESCRIBE) {
+      describeUnnamed();
+    }
+    boolean sent =
+        switch (type) {
+          case FrontendMessage.QUERY -> query(message);
+          case FrontendMessage.PARSE -> parse(message);
+          case FrontendMessage.BIND -> bind(message);
+          case FrontendMessage.EXECUTE -> execute(message);
+          case FrontendMessage.DESCRIBE -> describe(message);
+          case FrontendMessage.CLOSE -> close(message);
+          default -> lease.sendAsIs(message);
+        };
+    if (sent) {
+      placer.messageGone();
+    }
+    return sent;
+  }
+
+  /** The server has failed, and skips everything up to the next Sync. */
+  void skipping() {
+    placer.messageGone();
+    undescribed = null;
+  }
+
+  private boolean query(Frame message) {
+    Verdict verdict =
+        message.isOversized()
+            ? Verdict.UNKNOWN
+            : lease.dialect().classify(message.body().stringBytes());
+    if (!placer.placeNamedIn(verdict)) {
+      return false;
+    }
+    lease.willRun(verdict);
+    if (statements.get("") != null || statements.isPending("") || cache.underOwnName("") != null) {
+      // Any Query drops the unnamed statement. The mark is skipped exactly if the Query is.
+      sender.mark(new Renaming(statements.propose("", null)));
+    }
+    run(message, Request.QUERY, verdict);
+    return true;
+  }
+
+  private boolean parse(Frame message) {
+    BodyReader body = message.body();
+    String name = Wire.truncateName(body.wireString());
+    Statement statement = message.isOversized() ? new Statement(null, Verdict.UNKNOWN) : read(body);
+    if ((!name.isEmpty() && statements.isUnsettled(name))
+        || !placer.placeNamedIn(statement.verdict)) {
+      return false;
+    }
+    Definition definition = statement.definition();
+    if (name.isEmpty()) {
+      undescribed = definition == null ? null : statement;
+      undescribedPortal = null;
+      sendAsIs(message, Request.PARSE, new Renaming(statements.propose(name, statement)));
+      return true;
+    }
+    lease.count(Counter.CLIENT_PARSES);
+    if (statements.get(name) != null) {
+      placer.mirrorExistence(name);
+      sendAsIs(message, Request.PARSE, lease.relayed());
+    } else if (definition == null) {
+      placer.mirrorExistence(name);
+      sendAsIs(message, Request.PARSE, new Renaming(statements.propose(name, statement)));
+    } else {
+      parseShared(name, statement, definition);
+    }
+    return true;
+  }
+
+  private boolean bind(Frame message) {
+    BodyReader body = message.body();
+    String portal = body.wireString();
+    String given = body.wireString();
+    String name = Wire.truncateName(given);
+    if (name.isEmpty()) {
+      undescribedPortal = portal;
+    } else {
+      describeUnnamed();
+    }
+    String located = placer.locate(name, false);
+    if (located == null) {
+      return false;
+    }
+    Statement statement = statements.get(name);
+    // A statement that we do not know can still exist, if a function has prepared it.
+    Verdict verdict = statement == null ? Verdict.UNKNOWN : statement.verdict;
+    lease.willRun(verdict);
+    if (verdict.deallocates()) {
+      watchedPortals.put(Wire.truncateName(portal), verdict);
+    } else if (!watchedPortals.isEmpty() && portal.isEmpty()) {
+      watchedPortals.remove(portal);
+    }
+    if (statement != null) {
+      statement.bound = true;
+    }
+    if (located.equals(name)) {
+      sendAsIs(message, Request.BIND, lease.relayed());
+    } else {
+      lease.count(Counter.BINDS);
+      ByteBuf out = sender.request(Request.BIND, new UnderOtherName(located, given));
+      FrontendMessage.bind(out, portal, located, body, message.size() - message.present());
+    }
+    return true;
+  }
+
+  private boolean execute(Frame message) {
+    Verdict verdict =
+        watchedPortals.isEmpty()
+            ? null
+            : watchedPortals.get(Wire.truncateName(message.body().wireString()));
+    if (verdict == null) {
+      sendAsIs(message, Request.EXECUTE, lease.relayed());
+    } else if (placer.placeNamedIn(verdict)) {
+      run(message, Request.EXECUTE, verdict);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private boolean describe(Frame message) {
+    String name = statementName(message);
+    Statement unnamed = undescribed;
+    if (unnamed != null && (name == null ? isAboutUndescribedPortal(message) : name.isEmpty())) {
+      undescribed = null;
+      sendAsIs(message, Request.DESCRIBE, new Describing(unnamed, true));
+      return true;
+    }
+    describeUnnamed();
+    if (name == null) {
+      return lease.sendAsIs(message);
+    }
+    String located = placer.locate(name, true);
+    if (located == null) {
+      return false;
+    }
+    if (placer.isStale(statements.get(name))) {
+      sender.describeStatement(located, new WithoutResult());
+      placer.refuse(StandIn.RESULT_CHANGED);
+    } else if (located.equals(name)) {
+      lease.sendAsIs(message);
+    } else {
+      sender.describeStatement(located, new UnderOtherName(located, name));
+    }
+    return true;
+  }
+
+  private boolean isAboutUndescribedPortal(Frame describe) {
+    BodyReader body = describe.body();
+    return body.int8() == FrontendMessage.PORTAL && body.wireString().equals(undescribedPortal);
+  }
+
+  /** Most clients ask for the shape themselves, which saves the server saying it twice. */
+  private void describeUnnamed() {
+    if (undescribed != null) {
+      sender.describeStatement("", new Describing(undescribed, false));
+      undescribed = null;
+    }
+  }
+
+  /** A shared statement stays for other clients; the server closes only the client's own name. */
+  private boolean close(Frame message) {
+    String name = statementName(message);
+    if (name == null) {
+      sendAsIs(message, Request.CLOSE, lease.relayed());
+    } else {
+      Reply closed = new Renaming(statements.propose(name, null));
+      sender.closeStatement(name.startsWith(OwnNames.PREFIX) ? OwnNames.NOTHING : name, closed);
+    }
+    return true;
+  }
+
+  private Statement read(BodyReader body) {
+    byte[] sql = body.stringBytes();
+    Dialect dialect = lease.dialect();
+    return new Statement(
+        new Definition(
+            new String(sql, ISO_8859_1), new String(body.rest(), ISO_8859_1), null, dialect),
+        dialect.classify(sql));
+  }
+
+  /** The statement that a Describe or a Close is about, or null if it is about a portal. */
+  private static @Nullable String statementName(Frame message) {
+    BodyReader body = message.body();
+    if (body.int8() != FrontendMessage.STATEMENT) {
+      return null;
+    }
+    String name = body.wireString();
+    if (body.remaining() > 0) {
+      throw new ProtocolException("invalid message format");
+    }
+    return Wire.truncateName(name);
+  }
+
+  private void sendAsIs(Frame message, Request request, Reply reply) {
+    message.copyTo(sender.request(request, reply));
+  }
+
+  private void run(Frame message, Request request, Verdict verdict) {
+    if (verdict.deallocates()) {
+      sendAsIs(message, request, new Deallocating(verdict));
+      lease.awaitAnswers();
+    } else {
+      sendAsIs(message, request, lease.relayed());
+    }
+  }
+
+  private void parseShared(String name, Statement statement, Definition definition) {
+    String fresh = placer.newSharedName();
+    statement.nameWhileParsing = fresh;
+    Change change = statements.propose(name, statement);
+    Sharing sharing = new Sharing(statement, definition, fresh, lease.analysisKey());
+    Reply parsed =
+        new Relayed(lease) {
+          @Override
+          public void settled(Outcome outcome) {
+            statements.withdraw(change);
+            if (outcome == Outcome.DONE) {
+              statements.set(name, statement);
+              sharing.exists = true;
+            }
+          }
+        };
+    definition.writeParse(sender.request(Request.PARSE, parsed), fresh);
+    sender.describeStatement(fresh, sharing);
+  }
+
+  /** Learns the shape of a statement that the client has just parsed, and shares it under that. */
+  private final class Sharing extends Injected {
+    private final Statement statement;
+    private final Definition definition;
+    private final String name;
+    private final Object analysisKey;
+    private final Description description = new Description();
+    boolean exists;
+
+    Sharing(Statement statement, Definition definition, String name, Object analysisKey) {
+      super(StatementRelay.this.lease);
+      this.statement = statement;
+      this.definition = definition;
+      this.name = name;
+      this.analysisKey = analysisKey;
+    }
+
+    @Override
+    boolean passes(Frame message) {
+      description.take(message);
+      return false;
+    }
+
+    @Override
+    public void settled(Outcome outcome) {
+      statement.nameWhileParsing = null;
+      if (outcome == Outcome.DONE) {
+        statement.define(description.of(definition).intern());
+      }
+      if (exists) {
+        cache.share(statement.key(analysisKey), name);
+      }
+    }
+  }
+
+  /** A message that changes what a name stands for, for the client and on the backend alike. */
+  private final class Renaming extends Relayed {
+    private final Change change;
+
+    Renaming(Change change) {
+      super(StatementRelay.this.lease);
+      this.change = change;
+    }
+
+    @Override
+    public void settled(Outcome outcome) {
+      statements.withdraw(change);
+      if (outcome == Outcome.DONE) {
+        set(change.name(), change.statement());
+      } else if (outcome == Outcome.FAILED && change.name().isEmpty()) {
+        // The server drops the unnamed statement before it tries to parse another.
+        set("", null);
+      }
+    }
+  }
+
+  /** Remembers the shape of the unnamed statement. */
+  private final class Describing extends Relayed {
+    private final Statement statement;
+    private final boolean askedByClient;
+    private final Description description = new Description();
+
+    Describing(Statement statement, boolean askedByClient) {
+      super(StatementRelay.this.lease);
+      this.statement = statement;
+      this.askedByClient = askedByClient;
+    }
+
+    @Override
+    boolean passes(Frame message) {
+      description.take(message);
+      return askedByClient;
+    }
+
+    @Override
+    public void settled(Outcome outcome) {
+      Definition definition = statement.definition();
+      if (outcome == Outcome.DONE && definition != null) {
+        statement.define(description.of(definition));
+      }
+    }
+  }
+
+  /** Puts the client's name for a statement into errors that quote ours. */
+  private final class UnderOtherName extends Relayed {
+    private final String ours;
+    private final String theirs;
+
+    UnderOtherName(String ours, String theirs) {
+      super(StatementRelay.this.lease);
+      this.ours = ours;
+      this.theirs = theirs;
+    }
+
+    @Override
+    ErrorResponse translate(ErrorResponse error) {
+      return error.replace(ours, theirs);
+    }
+  }
+
+  /** Describes only the parameters, as PostgreSQL does before it notices a changed result. */
+  private final class WithoutResult extends Relayed {
+    WithoutResult() {
+      super(StatementRelay.this.lease);
+    }
+
+    @Override
+    boolean passes(Frame message) {
+      return message.type() != BackendMessage.ROW_DESCRIPTION;
+    }
+  }
+
+  /** Follows SQL that makes or drops prepared statements, by the tags of its commands. */
+  private final class Deallocating extends Relayed {
+    private final Iterator<Command> commands;
+
+    Deallocating(Verdict verdict) {
+      super(StatementRelay.this.lease);
+      commands = verdict.commands().stream().filter(c -> c.kind() != Kind.EXECUTE).iterator();
+    }
+
+    @Override
+    boolean passes(Frame message) {
+      if (message.type() == BackendMessage.COMMAND_COMPLETE) {
+        String tag = message.body().wireString();
+        if (cache.noteTag(tag)) {
+          statements.deallocateAll();
+        } else if (tag.equals(Kind.PREPARE.name()) || tag.equals(Kind.DEALLOCATE.name())) {
+          follow(tag, commands.hasNext() ? commands.next() : null);
+        }
+      }
+      return true;
+    }
+
+    private void follow(String tag, @Nullable Command command) {
+      if (command == null
+          || !command.kind().name().equals(tag)
+          || command.statement().startsWith(OwnNames.PREFIX)) {
+        lease.soil(Residue.STATEMENTS);
+      } else {
+        set(
+            command.statement(),
+            command.kind() == Kind.PREPARE ? new Statement(null, Verdict.UNKNOWN) : null);
+      }
+    }
+  }
+
+  private void set(String name, @Nullable Statement statement) {
+    statements.set(name, statement);
+    cache.setUnderOwnName(name, statement);
+  }
+}
