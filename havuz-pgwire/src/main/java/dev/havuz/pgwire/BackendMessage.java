@@ -33,6 +33,8 @@ public final class BackendMessage {
   /** The transaction status of a session that is outside any transaction block. */
   public static final byte IDLE = 'I';
 
+  public static final byte IN_TRANSACTION = 'T';
+
   /** The status of one whose transaction block has failed. */
   public static final byte FAILED = 'E';
 
@@ -41,7 +43,7 @@ public final class BackendMessage {
 
   private BackendMessage() {}
 
-  /** A result column that comes from no table, sent as text. */
+  /** A result column that comes from no table. */
   public record Column(String name, int typeOid, int typeLength) {}
 
   /** Whether this message is bulk data, which is passed on without being looked at. */
@@ -80,6 +82,14 @@ public final class BackendMessage {
     Wire.end(out, start);
   }
 
+  public static void notification(ByteBuf out, Notification notification) {
+    int start = Wire.begin(out, NOTIFICATION_RESPONSE);
+    out.writeInt(notification.pid());
+    Wire.string(out, notification.channel());
+    Wire.string(out, notification.payload());
+    Wire.end(out, start);
+  }
+
   public static void readyForQuery(ByteBuf out, byte status) {
     out.writeByte(READY_FOR_QUERY).writeInt(Integer.BYTES + 1).writeByte(status);
   }
@@ -90,13 +100,17 @@ public final class BackendMessage {
     Wire.end(out, start);
   }
 
-  public static void rowDescription(ByteBuf out, List<Column> columns) {
+  /** Describes columns that are all sent in one format: 0 for text, 1 for binary. */
+  public static void rowDescription(ByteBuf out, List<Column> columns, int format) {
     int start = Wire.begin(out, ROW_DESCRIPTION);
     out.writeShort(columns.size());
     for (Column column : columns) {
       Wire.string(out, column.name());
       out.writeInt(0).writeShort(0);
-      out.writeInt(column.typeOid()).writeShort(column.typeLength()).writeInt(-1).writeShort(0);
+      out.writeInt(column.typeOid())
+          .writeShort(column.typeLength())
+          .writeInt(-1)
+          .writeShort(format);
     }
     Wire.end(out, start);
   }

@@ -22,6 +22,11 @@ public final class BodyReader {
     return this;
   }
 
+  /** Another reader, at the same place. */
+  public BodyReader copy() {
+    return new BodyReader().over(buffer, index, end);
+  }
+
   public int remaining() {
     return end - index;
   }

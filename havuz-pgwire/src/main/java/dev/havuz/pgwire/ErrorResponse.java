@@ -3,6 +3,7 @@ package dev.havuz.pgwire;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
 
 /**
  * An error or a notice.
@@ -15,6 +16,7 @@ public record ErrorResponse(Map<Character, String> fields) {
   private static final char CODE = 'C';
   private static final char MESSAGE = 'M';
   private static final char HINT = 'H';
+  private static final char POSITION = 'P';
   private static final char ROUTINE = 'R';
 
   public static ErrorResponse error(String sqlState, String message) {
@@ -61,6 +63,18 @@ public record ErrorResponse(Map<Character, String> fields) {
   /** Names the server function that raises this error; some drivers recognise errors by it. */
   public ErrorResponse withRoutine(String routine) {
     return with(ROUTINE, routine);
+  }
+
+  public String routine() {
+    return fields.getOrDefault(ROUTINE, "");
+  }
+
+  /** Moves the place in the SQL text that it points to, if there is one. */
+  public ErrorResponse mapPosition(IntUnaryOperator move) {
+    String position = fields.get(POSITION);
+    return position == null
+        ? this
+        : with(POSITION, Integer.toString(move.applyAsInt(Integer.parseInt(position))));
   }
 
   /** Replaces one wire string by another in every field. */

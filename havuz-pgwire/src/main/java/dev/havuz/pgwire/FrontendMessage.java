@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The messages that a client sends. All strings are wire strings. */
 public final class FrontendMessage {
@@ -77,7 +78,8 @@ public final class FrontendMessage {
   }
 
   /** Writes a Bind with parameters and results as text. */
-  public static void bind(ByteBuf out, String portal, String statement, List<String> parameters) {
+  public static void bind(
+      ByteBuf out, String portal, String statement, List<? extends @Nullable String> parameters) {
     int start = Wire.begin(out, BIND);
     Wire.string(out, portal);
     Wire.string(out, statement);

@@ -31,23 +31,21 @@ final class IdleSlots<C> {
     lane.remove(lane.lastIndexOf(slot));
   }
 
-  /** One that the waiter prefers, else one of its own lane, else any. */
+  /** The best and most recent of the waiter's own lane, or of another if none there will do. */
   @Nullable Slot<C> bestFor(Waiter<C> waiter) {
-    Slot<C> fallback = null;
-    for (int i = 0; i < lanes.size(); i++) {
+    Slot<C> best = null;
+    int bestRank = Integer.MIN_VALUE;
+    for (int i = 0; i < lanes.size() && bestRank < 0; i++) {
       List<Slot<C>> lane = lanes.get((waiter.lane + i) % lanes.size());
       for (int at = lane.size() - 1; at >= Math.max(0, lane.size() - PREFERENCE_DEPTH); at--) {
-        Slot<C> slot = lane.get(at);
-        if (waiter.prefers(slot.connection())) {
-          return slot;
+        int rank = waiter.rank(lane.get(at).connection());
+        if (rank > bestRank) {
+          best = lane.get(at);
+          bestRank = rank;
         }
-        fallback = fallback == null ? slot : fallback;
-      }
-      if (fallback != null) {
-        break;
       }
     }
-    return fallback;
+    return best;
   }
 
   @Nullable Slot<C> longestIdle() {

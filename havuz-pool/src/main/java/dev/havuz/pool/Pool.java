@@ -69,6 +69,14 @@ public final class Pool<C> {
     }
   }
 
+  /**
+   * Has the waiter that holds {@code slot} granted the connection that takes its place. The holder
+   * closes the present one, and cannot withdraw. If none can be opened, it is queued as before.
+   */
+  public void replace(Slot<C> slot, Waiter<C> waiter) {
+    broker.locked(() -> slot.claimant = waiter);
+  }
+
   /** Takes a waiter out of the queue, unless it has already been answered. */
   public void withdraw(Waiter<C> waiter) {
     broker.locked(
@@ -129,7 +137,15 @@ public final class Pool<C> {
           slot.openedAt = now;
           slot.idleSince = now;
           backoff.reset();
-          place(slot, now);
+          Waiter<C> claimant = slot.claimant;
+          if (claimant != null && retirement(slot, now) == null) {
+            slot.claimant = null;
+            lend(slot);
+            claimant.granted(slot);
+          } else {
+            requeueClaimant(slot);
+            place(slot, now);
+          }
           grow(now);
         });
   }
@@ -142,6 +158,7 @@ public final class Pool<C> {
   public void openFailed(Slot<C> slot, Exception cause, boolean outage) {
     broker.locked(
         () -> {
+          requeueClaimant(slot);
           if (slot.generation == generation) {
             backoff.failed(cause, outage, now(), limits.maxRetryDelay());
             if (!hasWorkingConnection()) {
@@ -156,7 +173,8 @@ public final class Pool<C> {
   public void closing(Slot<C> slot) {
     broker.locked(
         () -> {
-          if (slot.state != State.GONE) {
+          // One that is still opening is reported as having failed to.
+          if (slot.state != State.GONE && slot.state != State.OPENING) {
             move(slot, State.CLOSING);
           }
         });
@@ -392,11 +410,23 @@ public final class Pool<C> {
     return null;
   }
 
+  private void requeueClaimant(Slot<C> slot) {
+    if (slot.claimant != null) {
+      waiters.add(slot.claimant);
+      slot.claimant = null;
+    }
+  }
+
   private void open() {
-    Waiter<C> first = waiters.first();
+    open(null);
+  }
+
+  private void open(@Nullable Waiter<C> claimant) {
+    Waiter<C> first = claimant == null ? waiters.first() : claimant;
     int lane = first == null ? connections % broker.lanes : first.lane;
     double lifetimeShare = 1 - LIFETIME_JITTER * broker.random.nextDouble();
     Slot<C> slot = new Slot<>(this, lane, generation, lifetimeShare);
+    slot.claimant = claimant;
     tally(State.OPENING, 1);
     connections++;
     caps.forEach(cap -> cap.connections++);
@@ -433,6 +463,9 @@ public final class Pool<C> {
     connections--;
     caps.forEach(cap -> cap.connections--);
     long now = now();
+    if (slot.claimant != null) {
+      open(slot.claimant);
+    }
     if (slot.heir != null) {
       slot.heir.inheriting--;
       slot.heir.grow(now);

@@ -40,6 +40,9 @@ public final class Slot<C> {
   /** The pool that gets this place once the connection has closed. */
   @Nullable Pool<C> heir;
 
+  /** The waiter that gets this connection, or the next in this place, ahead of all others. */
+  @Nullable Waiter<C> claimant;
+
   Slot(Pool<C> pool, int lane, int generation, double lifetimeShare) {
     this.pool = pool;
     this.lane = lane;

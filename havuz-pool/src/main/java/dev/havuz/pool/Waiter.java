@@ -27,9 +27,12 @@ public abstract class Waiter<C> {
   /** No connection can be had, for the reason that was given to the pool. */
   protected abstract void refused(Exception cause);
 
-  /** Whether this idle connection is cheaper for the waiter than another. */
-  protected boolean prefers(C connection) {
-    return false;
+  /**
+   * How well an idle connection suits the waiter. The best of its own lane is taken, unless that is
+   * negative and another lane has a better one. Called only by the waiter's own {@code acquire}.
+   */
+  protected int rank(C connection) {
+    return 0;
   }
 
   /** Whether to go on waiting while the server cannot be reached. */

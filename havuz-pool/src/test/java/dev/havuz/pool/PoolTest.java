@@ -84,6 +84,21 @@ class PoolTest {
   }
 
   @Test
+  void replacementGoesToTheWaiterThatAskedForIt() {
+    Pool<String> pool = world.pool(1);
+    List<Client> clients = ask(pool, 2);
+    world.settle();
+    Slot<String> unsuitable = clients.get(0).slot;
+    clients.get(0).slot = null;
+    pool.replace(unsuitable, clients.get(0));
+    pool.closed(unsuitable);
+    assertThat(world.opening).hasSize(1);
+    world.settle();
+    assertThat(clients.get(0).slot).isNotNull().isNotSameAs(unsuitable);
+    assertThat(clients.get(1).slot).isNull();
+  }
+
+  @Test
   void reserveServesOnlyOverdueWaiters() {
     Pool<String> pool = world.pool(World.limits(1, 0, 2), List.of());
     Client overdue = ask(pool, 2).get(1);

@@ -53,6 +53,14 @@ public final class SqlLexer {
     return following;
   }
 
+  /** Another lexer over the same text, whose next token is the first from {@code position} on. */
+  public SqlLexer rewoundTo(int position) {
+    SqlLexer other = new SqlLexer(sql, standardConformingStrings);
+    other.start = position;
+    other.end = position;
+    return other;
+  }
+
   public Token token() {
     return token;
   }
@@ -90,6 +98,11 @@ public final class SqlLexer {
   /** This token as it was written, as a wire string. */
   public String text() {
     return text(start, end);
+  }
+
+  /** Any part of the text, as a wire string. */
+  public String text(int from, int to) {
+    return new String(sql, from, to - from, ISO_8859_1);
   }
 
   /** The name that this identifier stands for: folded or unquoted, and cut to the longest. */
@@ -293,10 +306,6 @@ public final class SqlLexer {
 
   private int at(int i) {
     return i < sql.length ? sql[i] & 0xff : -1;
-  }
-
-  private String text(int from, int to) {
-    return new String(sql, from, to - from, ISO_8859_1);
   }
 
   private static boolean isIdentifierStart(int c) {

@@ -54,7 +54,7 @@ final class PoolViews {
     Map<BackendPool, Integer> waiting = new HashMap<>();
     for (Client client : clients.all()) {
       Session session = client.session();
-      if (session != null && session.isWaiting()) {
+      if (session != null && session.status().waiting()) {
         waiting.merge(client.pool(), 1, Integer::sum);
       }
     }

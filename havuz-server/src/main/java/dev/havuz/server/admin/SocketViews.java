@@ -37,7 +37,8 @@ final class SocketViews {
       int remotePid,
       String applicationName,
       int statements,
-      boolean closeNeeded) {}
+      boolean closeNeeded,
+      Backend.@Nullable Pin pin) {}
 
   private SocketViews() {}
 
@@ -65,14 +66,18 @@ final class SocketViews {
 
   private static @Nullable Backend backendOf(Client client) {
     Session session = client.session();
-    return session == null ? null : session.backend();
+    return session == null ? null : session.status().backend();
   }
 
   private static Row row(Client client) {
     Session session = client.session();
-    Backend backend = backendOf(client);
-    boolean waiting = session != null && session.isWaiting();
-    Duration sinceRequest = session == null ? Duration.ZERO : since(session.requestedAt());
+    Session.Status status =
+        session == null
+            ? new Session.Status(null, false, System.nanoTime(), "", 0)
+            : session.status();
+    Backend backend = status.backend();
+    boolean waiting = status.waiting();
+    Duration sinceRequest = since(status.requestedAt());
     return new Row(
         "C",
         client.user(),
@@ -84,9 +89,10 @@ final class SocketViews {
         client.id(),
         backend == null ? null : backend.id(),
         0,
-        session == null ? "" : session.applicationName(),
-        session == null ? 0 : session.preparedStatements(),
-        false);
+        status.applicationName(),
+        status.preparedStatements(),
+        false,
+        backend == null ? null : backend.pin());
   }
 
   private static Row row(Backend backend, @Nullable Long link) {
@@ -110,7 +116,8 @@ final class SocketViews {
         backend.pid(),
         Wire.toText(backend.parameters().getOrDefault("application_name", "")),
         backend.statements().size(),
-        backend.slot().isObsolete());
+        backend.slot().isObsolete(),
+        backend.pin());
   }
 
   private static Duration since(long nanoTime) {
@@ -140,7 +147,9 @@ final class SocketViews {
         .text("tls", row -> row.connection().tls())
         .text("application_name", Row::applicationName)
         .integer("prepared_statements", Row::statements)
-        .integer("id", Row::id);
+        .integer("id", Row::id)
+        .text("pin_reason", row -> row.pin() == null ? null : row.pin().reason())
+        .integer("pin_age", row -> row.pin() == null ? null : since(row.pin().since()).toSeconds());
   }
 
   private static String pointer(long id) {

@@ -40,7 +40,7 @@ final class Table<R> {
   }
 
   void writeTo(ByteBuf out) {
-    BackendMessage.rowDescription(out, columns);
+    BackendMessage.rowDescription(out, columns, 0);
     for (R row : rows) {
       List<@Nullable String> values = new ArrayList<>();
       for (Cell<R> cell : cells) {

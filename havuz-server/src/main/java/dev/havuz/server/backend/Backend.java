@@ -6,6 +6,7 @@ import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.Notification;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
@@ -15,7 +16,10 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +46,13 @@ public final class Backend implements Connection.Listener {
     void lost(String reason);
   }
 
+  /**
+   * Why a backend is held while it is idle.
+   *
+   * @param since by {@link System#nanoTime}
+   */
+  public record Pin(String reason, long since) {}
+
   private final BackendPool pool;
   private final Slot<Backend> slot;
   private final Connection connection;
@@ -58,6 +69,10 @@ public final class Backend implements Connection.Listener {
   private long usedAt = System.nanoTime();
   private boolean closing;
   private int cancels;
+  private Set<String> marks = Set.of();
+  private @Nullable Consumer<Notification> notifications;
+  private volatile @Nullable Pin pin;
+  private volatile int notifier;
 
   /** The rest of a message that is streaming through, and where it goes. */
   private int streaming;
@@ -121,6 +136,54 @@ public final class Backend implements Connection.Listener {
     return parameters;
   }
 
+  public int majorVersion() {
+    return Integer.parseInt(
+        "0" + parameters.getOrDefault("server_version", "").replaceFirst("\\D.*", ""));
+  }
+
+  /** See {@link Marks}. A change makes a new set. */
+  public Set<String> marks() {
+    return marks;
+  }
+
+  public void mark(Set<String> names) {
+    if (!marks.containsAll(names)) {
+      marks = Marks.union(marks, names);
+      pool.marks().add(names);
+    }
+  }
+
+  public @Nullable Pin pin() {
+    return pin;
+  }
+
+  /** Sets or clears the reason. The age goes on counting for as long as there is one. */
+  public void setPin(@Nullable String reason) {
+    Pin current = pin;
+    if (!Objects.equals(reason, current == null ? null : current.reason())) {
+      pin =
+          reason == null
+              ? null
+              : new Pin(reason, current == null ? System.nanoTime() : current.since());
+    }
+  }
+
+  /** Passes notifications to {@code sink} until the backend is released. */
+  public void onNotification(Consumer<Notification> sink) {
+    notifications = sink;
+  }
+
+  /** Has what this backend notifies carry a client's pid, until it is released. */
+  public void notifyAs(int clientPid) {
+    notifier = clientPid;
+  }
+
+  /** The pid that its notifications are to carry. */
+  int notifier() {
+    int client = notifier;
+    return client == 0 ? pid() : client;
+  }
+
   /** Stands for the client state that the backend is in; null if it is in none. */
   public @Nullable Object occupant() {
     return occupant;
@@ -161,6 +224,11 @@ public final class Backend implements Connection.Listener {
     holder = null;
     stream = null;
     usedAt = now;
+    notifications = null;
+    setPin(null);
+    if (notifier != 0) {
+      notifier = 0;
+    }
     connection.read(true);
     pool.slots().release(slot, connection.lane(), fence.residue() != Residue.NONE);
   }
@@ -230,7 +298,7 @@ public final class Backend implements Connection.Listener {
   }
 
   /** Closes, and tells the holder. */
-  void fail(String reason) {
+  public void fail(String reason) {
     Holder last = holder;
     abort(reason);
     if (last != null) {
@@ -276,6 +344,10 @@ public final class Backend implements Connection.Listener {
     }
     if (type == BackendMessage.PARAMETER_STATUS) {
       report(frame.body());
+    } else if (type == BackendMessage.NOTIFICATION_RESPONSE) {
+      if (notifications != null) {
+        notifications.accept(pool.withClientPid(Notification.read(frame.body())));
+      }
     } else if (holder != null) {
       stream = ledger.receive(frame, holder.unsolicited());
     } else if (type == BackendMessage.ERROR_RESPONSE) {

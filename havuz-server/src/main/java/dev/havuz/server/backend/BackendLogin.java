@@ -112,6 +112,20 @@ final class BackendLogin extends Dialer {
     if (settings.logConnections()) {
       LOG.info("{} new connection to server (from {})", backend, connection.local());
     }
-    pool.opened(backend);
+    String connectQuery = settings.target().connectQuery();
+    if (connectQuery == null) {
+      pool.opened(backend);
+      return;
+    }
+    ConnectQuery.run(
+        backend,
+        connectQuery,
+        error -> {
+          if (error == null) {
+            pool.opened(backend);
+          } else {
+            failed(new ConnectFailure(error));
+          }
+        });
   }
 }

@@ -2,6 +2,7 @@ package dev.havuz.server.backend;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.havuz.pgwire.Notification;
 import dev.havuz.pool.Cap;
 import dev.havuz.pool.Connector;
 import dev.havuz.pool.Pool;
@@ -9,19 +10,30 @@ import dev.havuz.pool.Retirement;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.auth.ScramKeys;
 import dev.havuz.server.auth.Secret;
+import dev.havuz.server.config.ServerTarget;
+import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The backends of one database and user. It carries out the decisions of its {@link Pool}. */
 public final class BackendPool implements Connector<Backend> {
   private static final int MAX_GREETINGS = 1024;
+  private static final int MAX_REPLAYABLE = 4096;
+
+  /** How long PostgreSQL waits for others to leave a database that a command needs. */
+  private static final Duration EXCLUSIVE_WAIT = Duration.ofSeconds(5);
 
   private final Pools pools;
   private final PooledDatabase database;
@@ -31,6 +43,10 @@ public final class BackendPool implements Connector<Backend> {
   private final AtomicInteger clients = new AtomicInteger();
   private final Cache<Map<String, String>, Map<String, String>> greetings =
       Caffeine.newBuilder().maximumSize(MAX_GREETINGS).executor(Runnable::run).build();
+  private final Marks marks = new Marks();
+  private final Set<String> replayable = ConcurrentHashMap.newKeySet();
+  private final AtomicReference<@Nullable SharedListener> listener = new AtomicReference<>();
+  private volatile long keepEmptyUntil = System.nanoTime();
   private volatile PoolSettings settings;
   private volatile @Nullable ScramKeys scramKeys;
   private volatile Map<String, String> serverDefaults = Map.of();
@@ -85,6 +101,66 @@ public final class BackendPool implements Connector<Backend> {
     return greetings;
   }
 
+  public Marks marks() {
+    return marks;
+  }
+
+  /** Whether the login user has been seen to be able to set all of these. */
+  public boolean areReplayable(Set<String> settingNames) {
+    return replayable.containsAll(settingNames);
+  }
+
+  public void noteReplayable(Set<String> settingNames) {
+    if (replayable.size() < MAX_REPLAYABLE) {
+      replayable.addAll(settingNames);
+    }
+  }
+
+  public @Nullable SharedListener listener() {
+    return listener.get();
+  }
+
+  /** Whether a backend that only listens would leave none for requests. */
+  public boolean hasSingleSlot() {
+    PoolSettings current = settings;
+    return current.limits().size() == 1
+        || current.config().get(Settings.MAX_DB_CONNECTIONS, current.database(), null) == 1
+        || current.config().get(Settings.MAX_USER_CONNECTIONS, current.database(), user) == 1;
+  }
+
+  /** Makes an idle backend the pool's listener. Returns null if it has one already. */
+  public @Nullable SharedListener listenWith(
+      Backend backend, String encoding, SharedListener.Subscriber first, Set<String> channels) {
+    SharedListener fresh = new SharedListener(backend, encoding);
+    if (!listener.compareAndSet(null, fresh)) {
+      return null;
+    }
+    fresh.start(first, channels);
+    return fresh;
+  }
+
+  /** Whether both pools lead to the same PostgreSQL server, as far as their entries tell. */
+  public boolean sharesServerWith(BackendPool other) {
+    ServerTarget ours = settings.target();
+    ServerTarget theirs = other.settings.target();
+    return ours.host().equals(theirs.host()) && ours.port() == theirs.port();
+  }
+
+  /** Replaces the server's backends, since sessions that start from now on have other defaults. */
+  public void defaultsChanged() {
+    pools.pools().stream().filter(this::sharesServerWith).forEach(BackendPool::renew);
+  }
+
+  /** Has the idle backends leave a database of this server that a command needs to itself. */
+  public void vacateDatabase(String dbname) {
+    for (BackendPool pool : pools.pools()) {
+      if (sharesServerWith(pool) && pool.settings.target().dbname().equals(dbname)) {
+        pool.keepEmptyUntil = System.nanoTime() + EXCLUSIVE_WAIT.toNanos();
+        pool.renew();
+      }
+    }
+  }
+
   /** Keeps the keys from a client's SCRAM login, with which the backends then log in. */
   public void passThrough(ScramKeys keys) {
     ScramKeys previous = scramKeys;
@@ -137,7 +213,7 @@ public final class BackendPool implements Connector<Backend> {
 
   @Override
   public boolean wantsMinimum() {
-    return !obsolete && (clients() > 0 || isStanding());
+    return !obsolete && (clients() > 0 || isStanding()) && System.nanoTime() - keepEmptyUntil >= 0;
   }
 
   @Override
@@ -167,6 +243,33 @@ public final class BackendPool implements Connector<Backend> {
     return clients() > 0 ? 0 : now - lastClientLeftAt;
   }
 
+  void listenerEnded(SharedListener ended) {
+    listener.compareAndSet(ended, null);
+  }
+
+  /** Gives a notification the pid by which its sender knows itself. */
+  Notification withClientPid(Notification notification) {
+    for (Backend backend : backends) {
+      if (backend.pid() == notification.pid()) {
+        return notification.from(backend.notifier());
+      }
+    }
+    return notification;
+  }
+
+  /** What keeps idle backends from being lent, for a waiter that has given up. */
+  String describePins() {
+    Map<String, Long> reasons =
+        backends.stream()
+            .map(Backend::pin)
+            .filter(Objects::nonNull)
+            .collect(
+                Collectors.groupingBy(Backend.Pin::reason, TreeMap::new, Collectors.counting()));
+    return reasons.entrySet().stream()
+        .map(reason -> reason.getValue() + " by " + reason.getKey())
+        .collect(Collectors.joining("; "));
+  }
+
   void join() {
     clients.incrementAndGet();
   }
@@ -181,8 +284,9 @@ public final class BackendPool implements Connector<Backend> {
   }
 
   void closed(Backend backend) {
-    backends.remove(backend);
-    slots.closed(backend.slot());
+    if (backends.remove(backend)) {
+      slots.closed(backend.slot());
+    }
   }
 
   void configure(PoolSettings next) {
@@ -190,10 +294,16 @@ public final class BackendPool implements Connector<Backend> {
     settings = next;
     slots.configure(next.limits());
     if (!next.target().equals(previous.target())) {
-      greetings.invalidateAll();
-      slots.renew();
+      renew();
     }
     slots.retryNow();
+  }
+
+  private void renew() {
+    slots.renew();
+    slots.retryNow();
+    greetings.invalidateAll();
+    database.catalog().schemaChanged();
   }
 
   /** Closes the backends as they become free, and sends the waiters to look for another pool. */

@@ -24,16 +24,19 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
 
     void borrowFailed(ErrorResponse error);
 
-    /** What a backend's {@link Backend#occupant} is when it needs no fence for this client. */
-    Object occupant();
+    /** How well a backend suits; below zero, not at all. Must be quick. */
+    int rank(Backend backend);
+
+    /** The last word on a backend that has been granted. If not, it is replaced by a new one. */
+    boolean accepts(Backend backend);
 
     /** Whether to wait while the server is down, rather than fail. */
     boolean outwaitsOutage();
   }
 
   private final BackendPool pool;
-  private final Connection connection;
-  private final Client client;
+  private Connection connection;
+  private Client client;
 
   private @Nullable Backend granted;
   private boolean withdrawn;
@@ -57,6 +60,12 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
     } else {
       granted(slot);
     }
+  }
+
+  /** Makes this another client's, on the same loop. */
+  public void handTo(Connection connection, Client client) {
+    this.connection = connection;
+    this.client = client;
   }
 
   /** Gives up. A backend that is already on its way goes back to the pool. */
@@ -84,9 +93,17 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
 
   @Override
   protected void timedOut() {
+    String pins = pool.describePins();
+    String message =
+        pins.isEmpty()
+            ? "query_wait_timeout"
+            : "query_wait_timeout: server connections are pinned: " + pins;
     fail(
-        ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, "query_wait_timeout")
-            .withHint("No server connection of pool " + pool + " became free in time."));
+        ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, message)
+            .withHint(
+                "No server connection of pool "
+                    + pool
+                    + " became free in time. See SHOW CLIENTS."));
   }
 
   @Override
@@ -95,8 +112,8 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
   }
 
   @Override
-  protected boolean prefers(Backend backend) {
-    return backend.occupant() == client.occupant();
+  protected int rank(Backend backend) {
+    return client.rank(backend);
   }
 
   @Override
@@ -133,10 +150,13 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
   private void deliver(Backend backend) {
     if (withdrawn) {
       Errand.releasing(backend).run();
-    } else if (backend.isOpen()) {
+    } else if (!backend.isOpen()) {
+      borrow();
+    } else if (client.accepts(backend)) {
       client.borrowed(backend);
     } else {
-      borrow();
+      pool.slots().replace(backend.slot(), this);
+      backend.close("it has a setting that the next client must not find");
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.havuz.server.backend;
 
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.Wire;
+import dev.havuz.server.catalog.CatalogQuery;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -15,10 +16,18 @@ public enum Chore {
   /** Names its level, so that a default which a client left does not apply. */
   BEGIN("BEGIN ISOLATION LEVEL READ COMMITTED"),
   COMMIT("COMMIT"),
+  ROLLBACK("ROLLBACK"),
+  BEGIN_READ_ONLY("BEGIN READ ONLY"),
+  ROLLBACK_AND_CHAIN("ROLLBACK AND CHAIN"),
   /** Also resets the role, which RESET ALL does not. */
   RESET_IDENTITY("SET SESSION AUTHORIZATION DEFAULT"),
   RESET_SETTINGS("RESET ALL"),
   SET("SELECT pg_catalog.set_config($1, $2, false)"),
+  SET_FROM_HEX(
+      "SELECT pg_catalog.set_config($1, pg_catalog.convert_from(pg_catalog.decode($2, 'hex'),"
+          + " pg_catalog.getdatabaseencoding()), false)"),
+  /** Brings a custom setting into being, without giving it a value. */
+  MARK("SELECT pg_catalog.set_config($1, NULL, false)"),
   CLOSE_CURSORS("CLOSE ALL"),
   UNLISTEN("UNLISTEN *"),
   DISCARD_TEMP("DISCARD TEMP"),
@@ -30,7 +39,36 @@ public enum Chore {
   /** Fails if a function left a PREPARE behind, perhaps even under one of our names. */
   CHECK_STATEMENTS(
       "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('left behind: ', name)))"
-          + " FROM pg_catalog.pg_prepared_statements WHERE from_sql");
+          + " FROM pg_catalog.pg_prepared_statements WHERE from_sql"),
+
+  LIFT_TIMEOUT("SET LOCAL statement_timeout = 0"),
+  READ_SETTINGS(readSettings("pg_catalog.unnest($1::pg_catalog.text[]) name")),
+  READ_CHANGED_SETTINGS(
+      readSettings("pg_catalog.pg_settings WHERE pg_catalog.texteq(source, 'session')")),
+  FIND_LOCKS(
+      "SELECT 1 FROM pg_catalog.pg_locks WHERE pg_catalog.texteq(locktype, 'advisory')"
+          + " AND pg_catalog.int4eq(pid, pg_catalog.pg_backend_pid()) LIMIT 1"),
+  /** Everything in a schema depends on it, functions and types too. */
+  FIND_TEMP(
+      "SELECT 1 FROM pg_catalog.pg_depend WHERE refclassid OPERATOR(pg_catalog.=)"
+          + " 'pg_catalog.pg_namespace'::pg_catalog.regclass::pg_catalog.oid"
+          + " AND refobjid OPERATOR(pg_catalog.=) pg_catalog.pg_my_temp_schema() LIMIT 1"),
+  FIND_CURSORS("SELECT 1 FROM pg_catalog.pg_cursors WHERE is_holdable LIMIT 1"),
+  LIST_CHANNELS("SELECT pg_catalog.pg_listening_channels()"),
+  LIST_STATEMENTS(
+      "SELECT name, CASE WHEN from_sql THEN statement END FROM pg_catalog.pg_prepared_statements"),
+
+  /** Puts {@link #LOOK_UP} beyond the reach of a client's settings, and of anybody's locks. */
+  ISOLATE_LOOKUP(
+      "SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),"
+          + " pg_catalog.set_config('client_encoding', 'SQL_ASCII', true),"
+          + " pg_catalog.set_config('standard_conforming_strings', 'on', true),"
+          + " pg_catalog.set_config('quote_all_identifiers', 'off', true),"
+          + " pg_catalog.set_config('lock_timeout', '20ms', true),"
+          + " pg_catalog.set_config('plan_cache_mode', 'force_generic_plan', true),"
+          + " pg_catalog.set_config('enable_seqscan', 'off', true),"
+          + " pg_catalog.set_config('jit', 'off', true)"),
+  LOOK_UP(CatalogQuery.SQL);
 
   final String sql;
   final String statement;
@@ -45,6 +83,13 @@ public enum Chore {
     encodeCall(encoded, List.of());
     this.call = ByteBufUtil.getBytes(encoded);
     encoded.release();
+  }
+
+  /** Values come in hex, so that no {@code client_encoding} can bend or refuse them. */
+  private static String readSettings(String from) {
+    return "SELECT name, pg_catalog.encode(pg_catalog.convert_to(pg_catalog.current_setting(name,"
+        + " true), pg_catalog.getdatabaseencoding()), 'hex') FROM "
+        + from;
   }
 
   /** Writes a Bind and an Execute on the unnamed portal. */

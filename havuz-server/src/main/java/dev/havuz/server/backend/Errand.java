@@ -1,31 +1,63 @@
 package dev.havuz.server.backend;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
 import io.netty.util.concurrent.ScheduledFuture;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Work of Havuz's own on a backend that no client holds. If it fails or overruns {@code
- * server_connect_timeout}, the backend is closed. {@code then} runs either way, once.
+ * Work of Havuz's own on an idle backend. Its messages are written with the errand, or with {@link
+ * Rows} of it, as their reply. One that overruns {@code server_connect_timeout} closes the backend.
  */
 public final class Errand implements Backend.Holder, Reply {
   private final Backend backend;
   private final String purpose;
-  private final Runnable then;
   private final @Nullable ScheduledFuture<?> deadline;
-
+  private @Nullable Runnable then;
   private @Nullable ErrorResponse error;
+  private boolean mayFail;
   private boolean isQuery;
+  private boolean rolledBack;
 
-  private Errand(Backend backend, String purpose, Runnable then) {
+  /** The rows of one of an errand's statements, as wire strings. */
+  public final class Rows implements Reply {
+    private final List<List<@Nullable String>> all = new ArrayList<>();
+
+    public List<List<@Nullable String>> all() {
+      return all;
+    }
+
+    public List<String> firstColumn() {
+      return all.stream().map(row -> requireNonNull(row.get(0))).toList();
+    }
+
+    @Override
+    public boolean accept(Frame message) {
+      if (message.type() != BackendMessage.DATA_ROW) {
+        return Errand.this.accept(message);
+      }
+      if (message.isOversized()) {
+        error = ErrorResponse.error(SqlState.PROGRAM_LIMIT_EXCEEDED, "a row is too long");
+      } else {
+        all.add(message.body().values());
+      }
+      return false;
+    }
+  }
+
+  /** Takes the backend over from its holder. */
+  public Errand(Backend backend, String purpose) {
     this.backend = backend;
     this.purpose = purpose;
-    this.then = then;
     this.deadline =
         backend
             .connection()
@@ -36,23 +68,19 @@ public final class Errand implements Backend.Holder, Reply {
     backend.connection().read(true);
   }
 
-  /** Runs SQL that leaves the backend idle. */
+  /** Runs SQL that must succeed and leave the backend idle, which is otherwise closed. */
   public static void query(Backend backend, String purpose, String sql, Runnable then) {
-    Errand errand = new Errand(backend, purpose, then);
-    errand.isQuery = true;
-    backend.statements().setUnderOwnName("", null);
-    FrontendMessage.query(backend.sender().request(Request.QUERY, errand), Wire.fromText(sql));
-    backend.connection().out().flush();
+    new Errand(backend, purpose).query(sql, then);
   }
 
-  /** Removes all that clients may have left. */
+  /** Removes all that clients may have left, or closes the backend. */
   public static void scrub(Backend backend, Runnable then) {
-    Errand errand = new Errand(backend, "scrub", then);
+    Errand errand = new Errand(backend, "scrub");
     backend.setOccupant(null);
     backend.fence().soil(Residue.OBJECTS);
-    backend.fence().write(Map.of(), System.nanoTime(), errand, errand);
+    backend.fence().write(Fence.Target.NOBODY, System.nanoTime(), errand, errand);
     backend.sender().sync(errand);
-    backend.connection().out().flush();
+    errand.send(then);
   }
 
   /** Releases the backend if it is still open. */
@@ -64,10 +92,34 @@ public final class Errand implements Backend.Holder, Reply {
     };
   }
 
+  /** Runs a chore and keeps its rows. */
+  public Rows ask(Chore chore, List<String> parameters) {
+    Rows rows = new Rows();
+    backend.sender().run(chore, parameters, rows);
+    return rows;
+  }
+
+  /**
+   * Sends what has been written, with a Sync. An error is rolled back and leaves the backend open.
+   * {@code then} runs once, and gets null on success; the backend is then idle or closed.
+   */
+  public void attempt(Consumer<@Nullable ErrorResponse> then) {
+    mayFail = true;
+    backend.sender().sync(this);
+    send(() -> then.accept(error));
+  }
+
+  /** Like {@link #attempt}, for a Query. */
+  void attempt(String sql, Consumer<@Nullable ErrorResponse> then) {
+    mayFail = true;
+    query(sql, () -> then.accept(error));
+  }
+
   @Override
   public boolean accept(Frame message) {
-    if (message.type() == BackendMessage.ERROR_RESPONSE && error == null) {
-      error = ErrorResponse.read(message.body());
+    if (message.type() == BackendMessage.ERROR_RESPONSE) {
+      ErrorResponse next = ErrorResponse.read(message.body());
+      error = error == null || next.isFatal() ? next : error;
     } else if (message.type() == BackendMessage.COMMAND_COMPLETE && isQuery) {
       backend.statements().noteTag(message.body().wireString());
     }
@@ -81,10 +133,18 @@ public final class Errand implements Backend.Holder, Reply {
 
   @Override
   public void progress() {
-    if (error != null) {
+    if (error != null && (!mayFail || error.isFatal())) {
       backend.fail(purpose + " failed: " + error.message());
     } else if (backend.ledger().isIdle()) {
       finish();
+    } else if (backend.ledger().isAtRest()
+        && error != null
+        && backend.ledger().isInFailedTransaction()
+        && !rolledBack) {
+      rolledBack = true;
+      backend.sender().runAside("ROLLBACK", List.of(), this);
+      backend.sender().sync(this);
+      backend.connection().out().flush();
     } else if (backend.ledger().isAtRest()) {
       backend.fail(purpose + " left a transaction open");
     }
@@ -92,7 +152,22 @@ public final class Errand implements Backend.Holder, Reply {
 
   @Override
   public void lost(String reason) {
+    if (error == null || !error.isFatal()) {
+      error = ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, reason);
+    }
     finish();
+  }
+
+  private void query(String sql, Runnable then) {
+    isQuery = true;
+    backend.statements().setUnderOwnName("", null);
+    FrontendMessage.query(backend.sender().request(Request.QUERY, this), Wire.fromText(sql));
+    send(then);
+  }
+
+  private void send(Runnable then) {
+    this.then = then;
+    backend.connection().out().flush();
   }
 
   private void finish() {
@@ -100,6 +175,8 @@ public final class Errand implements Backend.Holder, Reply {
       deadline.cancel(false);
     }
     backend.hold(null);
-    then.run();
+    if (then != null) {
+      then.run();
+    }
   }
 }

@@ -1,8 +1,16 @@
 package dev.havuz.server.backend;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.havuz.pgwire.sql.SqlText;
+import dev.havuz.server.catalog.Catalog;
+import dev.havuz.server.catalog.Footprint;
 import java.time.Duration;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Takes a backend from one client's state to another's, in a transaction of its own that goes out
@@ -18,14 +26,34 @@ public final class Fence {
   /** The longest that something which no verdict foresaw can stay on a backend. */
   static final Duration SCRUB_INTERVAL = Duration.ofMillis(100);
 
+  /** These go last: a time limit would apply to the rest, and a role may not be allowed them. */
+  private static final List<String> LAST =
+      List.of("session_authorization", "role", "statement_timeout");
+
+  /**
+   * The state to bring a backend to.
+   *
+   * @param settings values in the server's encoding, by lower-case name
+   * @param marks custom settings that must exist, if only as an empty string
+   * @param channels in the client's encoding
+   */
+  public record Target(Map<String, String> settings, Set<String> marks, Set<String> channels) {
+    static final Target NOBODY = new Target(Map.of(), Set.of(), Set.of());
+  }
+
   private final Backend backend;
   private final Sender sender;
+  private final Catalog catalog;
+  private Map<String, String> baseline = Map.of();
   private Residue residue = Residue.NONE;
   private long scrubbedAt = System.nanoTime();
+  private boolean hasOthersSequences;
+  private boolean knowsOfFolding;
 
   Fence(Backend backend, Sender sender) {
     this.backend = backend;
     this.sender = sender;
+    this.catalog = backend.pool().database().catalog();
   }
 
   /** Records that the present client may have left this much behind. */
@@ -37,26 +65,69 @@ public final class Fence {
     return residue;
   }
 
+  /** The settings that {@code connect_query} made, which every client starts from. */
+  public Map<String, String> baseline() {
+    return baseline;
+  }
+
+  /** Whether an earlier client's sequence values are still there, to spare cached ones. */
+  public boolean hasOthersSequences() {
+    return hasOthersSequences;
+  }
+
+  public void sequencesDiscarded() {
+    hasOthersSequences = false;
+  }
+
+  /** Whether a batch has left the backend with these settings, and with nothing else. */
+  public boolean isFitFor(Object settingsKey, long now) {
+    return backend.occupant() == settingsKey
+        && !residue.includes(Residue.SEQUENCES)
+        && !isScrubDue(now)
+        && (knowsOfFolding || !catalog.hasFolding());
+  }
+
+  private boolean isScrubDue(long now) {
+    return residue != Residue.NONE && now - scrubbedAt >= SCRUB_INTERVAL.toNanos();
+  }
+
   /**
    * Writes the fence, or nothing if the backend is clean and there is nothing to set.
    *
-   * @param settings names and values, in the order in which to set them
    * @param scrubbing takes the answers to all but the settings
    */
-  public void write(Map<String, String> settings, long now, Reply scrubbing, Reply setting) {
-    if (residue == Residue.NONE && settings.isEmpty()) {
-      return;
-    }
-    if (residue != Residue.NONE && now - scrubbedAt >= SCRUB_INTERVAL.toNanos()) {
+  public void write(Target target, long now, Reply scrubbing, Reply setting) {
+    if (isScrubDue(now)) {
       soil(Residue.OBJECTS);
+    }
+    if (catalog.hasFolding() && !knowsOfFolding) {
+      // Plans from before the verdict was known.
+      knowsOfFolding = true;
+      soil(Residue.PLANS);
+    }
+    boolean bare = target == Target.NOBODY || (baseline.isEmpty() && target.equals(Target.NOBODY));
+    if (residue == Residue.NONE && bare) {
+      return;
     }
     backend.statements().discardOwnNames();
     sender.closeStatementsBeyond(backend.pool().settings().maxPreparedStatements());
     sender.run(Chore.BEGIN, scrubbing);
-    scrub(now, scrubbing);
-    settings.forEach((name, value) -> sender.run(Chore.SET, List.of(name, value), setting));
+    scrub(now, true, scrubbing);
+    if (!bare) {
+      apply(target, setting);
+    }
     sender.run(Chore.COMMIT, scrubbing);
-    residue = settings.isEmpty() ? Residue.NONE : Residue.SETTINGS;
+    residue =
+        !target.channels().isEmpty() ? Residue.OBJECTS : bare ? Residue.NONE : Residue.SETTINGS;
+  }
+
+  /** Tries the settings from scratch, in a transaction that is rolled back. */
+  public void rehearse(Map<String, String> settings, Reply reply) {
+    sender.run(Chore.BEGIN, reply);
+    sender.run(Chore.RESET_IDENTITY, reply);
+    sender.run(Chore.RESET_SETTINGS, reply);
+    set(settings, reply);
+    sender.run(Chore.ROLLBACK, reply);
   }
 
   /** Closes every statement of ours, for a client that is to have the backend to itself. */
@@ -66,7 +137,23 @@ public final class Fence {
     soil(Residue.STATEMENTS);
   }
 
-  private void scrub(long now, Reply reply) {
+  /** Scrubs all but the channels, so that no notification is missed. */
+  void writeForListener(Map<String, String> settings, String channel, Reply reply) {
+    soil(Residue.OBJECTS);
+    backend.statements().discardOwnNames();
+    sender.closeStatementsBeyond(0);
+    sender.run(Chore.BEGIN, reply);
+    scrub(System.nanoTime(), false, reply);
+    set(settings, reply);
+    sender.listen(channel, reply);
+    sender.run(Chore.COMMIT, reply);
+  }
+
+  void setBaseline(Map<String, String> settings) {
+    baseline = settings;
+  }
+
+  private void scrub(long now, boolean unlisten, Reply reply) {
     if (residue.includes(Residue.STATEMENTS)) {
       sender.run(Chore.DEALLOCATE_ALL, reply);
       backend.statements().deallocatedAll();
@@ -75,19 +162,71 @@ public final class Fence {
       sender.run(Chore.RESET_IDENTITY, reply);
       sender.run(Chore.RESET_SETTINGS, reply);
     }
+    hasOthersSequences |= residue.includes(Residue.SEQUENCES);
+    if (catalog.hasLastvalReader() || (hasOthersSequences && !catalog.sparesSequences())) {
+      sender.run(Chore.DISCARD_SEQUENCES, reply);
+      sequencesDiscarded();
+    }
     if (residue.includes(Residue.OBJECTS)) {
       sender.run(Chore.CLOSE_CURSORS, reply);
-      sender.run(Chore.UNLISTEN, reply);
+      if (unlisten) {
+        sender.run(Chore.UNLISTEN, reply);
+      }
       sender.run(Chore.DISCARD_TEMP, reply);
-      sender.run(Chore.DISCARD_SEQUENCES, reply);
       sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
       sender.run(Chore.CHECK_STATEMENTS, reply);
     }
     if (residue.includes(Residue.PLANS)) {
       sender.run(Chore.DISCARD_PLANS, reply);
     }
-    if (residue != Residue.SETTINGS) {
+    if (residue == Residue.NONE || residue.includes(Residue.OBJECTS)) {
       scrubbedAt = now;
+    }
+  }
+
+  private void apply(Target target, Reply reply) {
+    for (String mark : target.marks()) {
+      if (!backend.marks().contains(mark)
+          && Footprint.isCustom(mark)
+          && !target.settings().containsKey(mark)) {
+        sender.run(Chore.MARK, List.of(mark), reply);
+      }
+    }
+    backend.mark(target.marks());
+    Map<String, String> settings = target.settings();
+    if (!baseline.isEmpty()) {
+      settings = new LinkedHashMap<>(baseline);
+      settings.putAll(target.settings());
+    }
+    set(settings, reply);
+    for (String channel : target.channels()) {
+      sender.listen(channel, reply);
+    }
+  }
+
+  private void set(Map<String, String> settings, Reply reply) {
+    settings.forEach(
+        (name, value) -> {
+          if (!LAST.contains(name)) {
+            set(name, value, reply);
+          }
+        });
+    for (int i = 0; i < LAST.size(); i++) {
+      String value = settings.get(LAST.get(i));
+      if (value != null) {
+        set(LAST.get(i), value, reply);
+      }
+    }
+  }
+
+  private void set(String name, String value, Reply reply) {
+    if (SqlText.isAscii(value)) {
+      sender.run(Chore.SET, List.of(name, value), reply);
+    } else {
+      sender.run(
+          Chore.SET_FROM_HEX,
+          List.of(name, HexFormat.of().formatHex(value.getBytes(ISO_8859_1))),
+          reply);
     }
   }
 }

@@ -72,6 +72,11 @@ public final class Ledger {
     return requests.isEmpty() && recount == null;
   }
 
+  /** Whether anything is owed beyond the answer that is being delivered. */
+  public boolean owesMoreRequests() {
+    return requests.size() > 1 && requests.stream().skip(1).anyMatch(Request::isAnswered);
+  }
+
   /** Whether the server waits for a new request, having answered all with a ReadyForQuery. */
   public boolean isAtRest() {
     return ready && owesNothing();
@@ -143,7 +148,7 @@ public final class Ledger {
     byte type = message.type();
     Request request = requests.peek();
     Reply reply = request == null ? unsolicited : replies.element();
-    if (type == BackendMessage.NOTICE_RESPONSE || type == BackendMessage.NOTIFICATION_RESPONSE) {
+    if (type == BackendMessage.NOTICE_RESPONSE) {
       return deliver(message, reply);
     }
     if (type == BackendMessage.ERROR_RESPONSE) {

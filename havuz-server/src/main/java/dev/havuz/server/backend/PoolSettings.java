@@ -43,6 +43,10 @@ public record PoolSettings(
         config.get(Settings.MAX_PREPARED_STATEMENTS));
   }
 
+  public int maxBatchSize() {
+    return config.get(Settings.MAX_BATCH_SIZE);
+  }
+
   ServerTarget target() {
     return database.target();
   }

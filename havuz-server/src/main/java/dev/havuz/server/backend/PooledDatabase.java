@@ -1,6 +1,7 @@
 package dev.havuz.server.backend;
 
 import dev.havuz.pool.Cap;
+import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Settings;
@@ -11,6 +12,7 @@ public final class PooledDatabase {
   private final String name;
   private final Cap<Backend> cap;
   private final Stats stats = new Stats();
+  private final Catalog catalog = new Catalog();
   private volatile Database entry;
   private volatile boolean paused;
 
@@ -30,6 +32,10 @@ public final class PooledDatabase {
 
   public Stats stats() {
     return stats;
+  }
+
+  public Catalog catalog() {
+    return catalog;
   }
 
   public int connections() {

@@ -1,16 +1,47 @@
 package dev.havuz.server.backend;
 
+import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Footprint;
+import java.util.EnumSet;
+import java.util.Set;
+
 /** How much a client may have left on a backend. Each level includes those before it. */
 public enum Residue {
   NONE,
   /** Settings and the role. Any statement may leave these, whatever it looks like. */
   SETTINGS,
-  /** Locks, temporary objects, cursors, channels, sequence values and the random seed. */
+  /** What {@code lastval} and {@code currval} would return. */
+  SEQUENCES,
+  /** Locks, temporary objects, cursors, channels and the random seed. */
   OBJECTS,
   /** Plans into which a function, wrongly declared IMMUTABLE, may have folded a setting. */
   PLANS,
   /** Prepared statements that Havuz has no account of. */
   STATEMENTS;
+
+  private static final Set<Effect> LEAVING_OBJECTS =
+      EnumSet.of(
+          Effect.RUNS_USER_CODE,
+          Effect.RUNS_UNKNOWN_CODE,
+          Effect.CHANGES_SCHEMA,
+          Effect.LOCKS,
+          Effect.HOLDS_CURSOR,
+          Effect.LISTENS,
+          Effect.PREPARES,
+          Effect.SEEDS);
+
+  /** The most that SQL with this footprint may leave, if all its names are resolved. */
+  public static Residue of(Footprint footprint) {
+    if (footprint.has(Effect.FOLDS_SETTING)) {
+      return PLANS;
+    }
+    if (footprint.hasAny(LEAVING_OBJECTS)) {
+      return OBJECTS;
+    }
+    return footprint.has(Effect.WRITES) || footprint.has(Effect.ADVANCES_SEQUENCE)
+        ? SEQUENCES
+        : SETTINGS;
+  }
 
   public boolean includes(Residue other) {
     return compareTo(other) >= 0;

@@ -1,6 +1,8 @@
 package dev.havuz.server.backend;
 
+import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.sql.SqlText;
 import dev.havuz.server.backend.Reply.Outcome;
 import dev.havuz.server.net.Outbox;
 import io.netty.buffer.ByteBuf;
@@ -46,13 +48,24 @@ public final class Sender {
     FrontendMessage.close(request(Request.CLOSE, reply), FrontendMessage.PORTAL, OwnNames.NOTHING);
   }
 
-  /**
-   * Runs a chore. It takes the unnamed portal and counts as prepared at once, so this is for a
-   * backend that is idle, and that is closed if the chore fails.
-   */
+  /** Runs a chore. It takes the unnamed portal, so no transaction of a client's may be open. */
   public void run(Chore chore, List<String> parameters, Reply reply) {
     if (statements.addChore(chore)) {
-      FrontendMessage.parse(request(Request.PARSE, reply), chore.statement, chore.sql);
+      Reply parsed =
+          new Reply() {
+            @Override
+            public boolean accept(Frame message) {
+              return reply.accept(message);
+            }
+
+            @Override
+            public void settled(Outcome outcome) {
+              if (outcome != Outcome.DONE) {
+                statements.removeChore(chore);
+              }
+            }
+          };
+      FrontendMessage.parse(request(Request.PARSE, parsed), chore.statement, chore.sql);
     }
     ledger.expect(Request.BIND, reply);
     chore.writeCall(request(Request.EXECUTE, reply), parameters);
@@ -71,6 +84,24 @@ public final class Sender {
     FrontendMessage.bind(request(Request.BIND, reply), name, name, parameters);
     FrontendMessage.execute(request(Request.EXECUTE, reply), name);
     closeScratch(reply);
+  }
+
+  /** Commits an implicit transaction, without the warning that a lone COMMIT would log. */
+  public void commitAside(Reply reply) {
+    runAside("BEGIN", List.of(), reply);
+    runAside("COMMIT", List.of(), reply);
+  }
+
+  /** Runs SQL through the unnamed statement and portal, which is cheaper than running it aside. */
+  public void runOnce(String sql, Reply reply) {
+    statements.setUnderOwnName("", StatementCache.OTHER);
+    FrontendMessage.parse(request(Request.PARSE, reply), "", sql);
+    FrontendMessage.bind(request(Request.BIND, reply), "", "", List.of());
+    FrontendMessage.execute(request(Request.EXECUTE, reply), "");
+  }
+
+  void listen(String channel, Reply reply) {
+    runAside("LISTEN " + SqlText.identifier(channel), List.of(), reply);
   }
 
   /** Closes unwanted statements, and those by which the shared ones exceed {@code limit}. */

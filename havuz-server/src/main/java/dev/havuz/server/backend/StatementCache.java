@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * unnamed statement, and those that SQL refers to by name.
  */
 public final class StatementCache {
+  /** Stands for anything under a client's name that is not the client's statement. */
+  public static final Object OTHER = new Object();
+
   private final LinkedHashMap<Object, String> shared = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, Object> underOwnName = new HashMap<>();
   private final EnumSet<Chore> chores = EnumSet.noneOf(Chore.class);
@@ -71,6 +75,17 @@ public final class StatementCache {
     underOwnName.keySet().removeIf(name -> !name.isEmpty());
   }
 
+  /** Gives up on every statement of ours, since a function has dropped some behind our back. */
+  public void distrust() {
+    discardChores();
+    trim(0);
+  }
+
+  /** The names under which statements of the client's stand. */
+  public Set<String> ownNames() {
+    return Set.copyOf(underOwnName.keySet());
+  }
+
   public int size() {
     return shared.size();
   }
@@ -99,6 +114,10 @@ public final class StatementCache {
   /** Records a chore as prepared, and says whether it still had to be. */
   boolean addChore(Chore chore) {
     return chores.add(chore);
+  }
+
+  void removeChore(Chore chore) {
+    chores.remove(chore);
   }
 
   @Nullable String nextUnwanted() {

@@ -111,6 +111,12 @@ public final class Client implements Session.Owner {
   }
 
   @Override
+  public @Nullable Session sessionWithPid(int pid) {
+    Client other = clients.withPid(pid);
+    return other == null ? null : other.session;
+  }
+
+  @Override
   public void disconnect(@Nullable ErrorResponse error, String reason) {
     if (disconnected) {
       return;
@@ -165,7 +171,7 @@ public final class Client implements Session.Owner {
   }
 
   void startSession(BackendPool joined, Map<String, String> settings) {
-    Session fresh = new Session(connection, this, joined, key(), settings);
+    Session fresh = new Session(connection, this, joined, clients.batches(), key(), settings);
     session = fresh;
     fresh.start();
   }

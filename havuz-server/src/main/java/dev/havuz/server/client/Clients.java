@@ -10,6 +10,7 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Workers;
+import dev.havuz.server.session.Batches;
 import dev.havuz.server.tls.ClientTls;
 import java.security.SecureRandom;
 import java.util.Comparator;
@@ -37,6 +38,7 @@ public final class Clients {
 
   private final Pools pools;
   private final Workers hashers;
+  private final Batches batches;
   private final SecureRandom random = new SecureRandom();
   private final ClientAuthenticator authenticator = new ClientAuthenticator(random);
   private final Set<Client> all = ConcurrentHashMap.newKeySet();
@@ -48,6 +50,7 @@ public final class Clients {
   public Clients(Pools pools, Workers hashers, Config config, ClientTls tls) {
     this.pools = pools;
     this.hashers = hashers;
+    this.batches = new Batches(config.get(Settings.THREADS));
     this.policy = new Policy(config, tls);
   }
 
@@ -90,6 +93,10 @@ public final class Clients {
 
   Pools pools() {
     return pools;
+  }
+
+  Batches batches() {
+    return batches;
   }
 
   Workers hashers() {

@@ -188,6 +188,13 @@ public final class Settings {
           "200",
           "Prepared statements kept on each server connection.");
 
+  public static final Setting<Integer> MAX_BATCH_SIZE =
+      define(
+          "max_batch_size",
+          integer(1, 256),
+          "16",
+          "The most reads of different clients that are sent to a server together. 1 turns batching off.");
+
   /** In lower case. */
   public static final Setting<List<String>> IGNORE_STARTUP_PARAMETERS =
       define(

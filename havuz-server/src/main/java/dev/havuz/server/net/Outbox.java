@@ -51,6 +51,11 @@ public final class Outbox {
     return sent;
   }
 
+  /** How much has been appended since the last flush. */
+  public long unsentBytes() {
+    return total + (buffer == null ? 0 : buffer.readableBytes());
+  }
+
   /** Drops what was appended since the last flush, as far as it can. */
   public void discard() {
     if (buffer != null) {

@@ -21,6 +21,8 @@ record Definition(String sql, String parameterTypes, @Nullable String shape, Dia
   /** The shape of a statement that returns no rows. */
   static final String NO_ROWS = "";
 
+  static final String NO_PARAMETERS = "\0\0";
+
   private static final Interner<Definition> KNOWN = Interner.newWeakInterner();
 
   /** A thousand clients of one application hold the text once. */

@@ -2,17 +2,18 @@ package dev.havuz.server.session;
 
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Sender;
-import dev.havuz.server.catalog.Classifier;
-import dev.havuz.server.catalog.Verdict;
+import dev.havuz.server.catalog.Catalog;
+import dev.havuz.server.catalog.Scan;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** The two settings that decide how the bytes of SQL text are read. */
-record Dialect(String clientEncoding, String standardConformingStrings) {
-  static final String CLIENT_ENCODING = "client_encoding";
-  static final String STANDARD_CONFORMING_STRINGS = "standard_conforming_strings";
+/** The settings that decide how the bytes of SQL text are read. */
+record Dialect(String clientEncoding, String standardConformingStrings, String serverEncoding) {
+  private static final String CLIENT_ENCODING = "client_encoding";
+  private static final String STANDARD_CONFORMING_STRINGS = "standard_conforming_strings";
+  private static final String UTF8 = "UTF8";
 
   /** In these, a byte of a longer character can look like a backslash or a letter. */
   private static final Set<String> ASCII_UNSAFE =
@@ -20,16 +21,24 @@ record Dialect(String clientEncoding, String standardConformingStrings) {
 
   static Dialect of(Map<String, String> parameters) {
     return new Dialect(
-        parameters.getOrDefault(CLIENT_ENCODING, "UTF8"),
-        parameters.getOrDefault(STANDARD_CONFORMING_STRINGS, "on"));
+        parameters.getOrDefault(CLIENT_ENCODING, UTF8),
+        parameters.getOrDefault(STANDARD_CONFORMING_STRINGS, "on"),
+        parameters.getOrDefault("server_encoding", UTF8));
   }
 
-  Verdict classify(byte[] sql) {
-    if (ASCII_UNSAFE.contains(clientEncoding)
-        && IntStream.range(0, sql.length).anyMatch(i -> sql[i] < 0)) {
-      return Verdict.UNKNOWN;
+  boolean hasStandardStrings() {
+    return standardConformingStrings.equals("on");
+  }
+
+  Scan scan(byte[] sql, Catalog catalog) {
+    Scan scan = catalog.scan(sql, hasStandardStrings());
+    if (clientEncoding.equals(UTF8) && serverEncoding.equals(UTF8)) {
+      return scan;
     }
-    return Classifier.classify(sql, standardConformingStrings.equals("on"));
+    boolean misread =
+        ASCII_UNSAFE.contains(clientEncoding)
+            && IntStream.range(0, sql.length).anyMatch(i -> sql[i] < 0);
+    return misread || scan.hasNonAsciiName() ? Scan.UNKNOWN : scan;
   }
 
   /** Makes this the dialect until the transaction ends. */

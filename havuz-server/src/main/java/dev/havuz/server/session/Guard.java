@@ -4,6 +4,7 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.SqlState;
+import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Reply;
 import org.jspecify.annotations.Nullable;
 
@@ -12,21 +13,50 @@ import org.jspecify.annotations.Nullable;
  * among them, even a dying server's last word, proves that the request has not run.
  */
 final class Guard {
-  final Reply scrubbing = new Part();
-  final Reply setting = new Part();
-
-  /** For a mark behind the last message. */
-  final Reply end =
-      new Reply() {
-        @Override
-        public void settled(Outcome outcome) {
-          passed = outcome == Outcome.DONE && error == null;
-        }
-      };
+  /** The parts of what is sent ahead, which fail for different reasons. */
+  enum Stage {
+    /** The fault is the backend's; so is any failure that is FATAL or a cancel. */
+    SCRUB,
+    /** The server refuses one of the client's settings, as any of its backends would. */
+    SETTINGS,
+    DEFERRED
+  }
 
   private boolean passed;
   private @Nullable ErrorResponse error;
-  private boolean settingRefused;
+  private Stage failed = Stage.SCRUB;
+
+  Reply during(Stage stage) {
+    return new Reply() {
+      @Override
+      public boolean accept(Frame message) {
+        if (message.type() == BackendMessage.ERROR_RESPONSE && error == null) {
+          error = ErrorResponse.read(message.body());
+          failed =
+              error.isFatal() || error.sqlState().equals(SqlState.QUERY_CANCELED)
+                  ? Stage.SCRUB
+                  : stage;
+        }
+        return false;
+      }
+    };
+  }
+
+  /** Closes the guard. It has passed once all that is owed now has been answered without error. */
+  void end(Backend backend) {
+    if (backend.ledger().owesNothing()) {
+      backend.sender().marker(during(Stage.SCRUB));
+    }
+    backend
+        .sender()
+        .mark(
+            new Reply() {
+              @Override
+              public void settled(Outcome outcome) {
+                passed = outcome == Outcome.DONE && error == null;
+              }
+            });
+  }
 
   boolean hasPassed() {
     return passed;
@@ -36,22 +66,7 @@ final class Guard {
     return error;
   }
 
-  /** Whether the server refused one of the client's settings, as any backend of its would. */
-  boolean isSettingRefused() {
-    return settingRefused;
-  }
-
-  private final class Part implements Reply {
-    @Override
-    public boolean accept(Frame message) {
-      if (message.type() == BackendMessage.ERROR_RESPONSE && error == null) {
-        error = ErrorResponse.read(message.body());
-        settingRefused =
-            this == setting
-                && !error.isFatal()
-                && !error.sqlState().equals(SqlState.QUERY_CANCELED);
-      }
-      return false;
-    }
+  Stage failedStage() {
+    return failed;
   }
 }

@@ -1,25 +1,35 @@
 package dev.havuz.server.session;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.Notification;
 import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.Fence;
 import dev.havuz.server.backend.Ledger;
+import dev.havuz.server.backend.OwnNames;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
-import dev.havuz.server.catalog.Verdict;
+import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.net.Outbox;
 import dev.havuz.server.observe.Counter;
+import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One client's use of one backend: from the fence, through any number of requests, until the
- * backend is idle with nothing owed. Both connections are on the same loop for that long.
+ * backend is idle and nothing pins the client. Both connections are on the same loop for that long.
  *
  * <p>The client offers its messages one by one. One that cannot go yet is {@link Fate#HELD}, and is
  * offered again whenever the backend makes progress.
@@ -31,19 +41,31 @@ final class Lease implements Backend.Holder {
   /** The most input that is kept for sending again while the guard is unconfirmed. */
   private static final int MAX_KEPT_BYTES = 256 * 1024;
 
+  private static final Duration REVIEW_RETRY = Duration.ofSeconds(1);
+
+  private static final ErrorResponse IN_STATEMENT_MODE =
+      ErrorResponse.fatal(
+          SqlState.PROTOCOL_VIOLATION, "transaction blocks not allowed in statement pooling mode");
+
   /** What became of a message. */
   enum Fate {
     SENT,
     DROPPED,
-    HELD
+    HELD,
+    /** It has been answered, and taken out of the input with the rest of its request. */
+    CONSUMED
   }
 
   private final Session session;
+  private final SessionState state;
   private final Backend backend;
   private final Ledger ledger;
   private final Sender sender;
+  private final boolean forLife;
   private final Guard guard = new Guard();
   private final Relayed relayed = new Relayed(this);
+  private final Tracker tracker;
+  private final StatementRelay statements;
   private final Reply barrier =
       new Reply() {
         @Override
@@ -52,54 +74,70 @@ final class Lease implements Backend.Holder {
         }
       };
 
-  /** Null if the client has the backend to itself for life, so that nothing needs renaming. */
-  private final @Nullable StatementRelay statements;
-
   private int barriers;
+  private boolean guarding = true;
   private boolean anySent;
   private boolean requestEnded;
+  private boolean executedSinceSync;
   private boolean groundworkFailed;
   private boolean fatalRelayed;
   private boolean canceled;
   private boolean detached;
+  private boolean reviewing;
+  private boolean reviewed;
+
+  /** Whether the client's ReadyForQuery waits for the notifications that come before it. */
+  private boolean readyHeld;
 
   Lease(Session session, Backend backend) {
     this.session = session;
+    this.state = session.state();
     this.backend = backend;
     this.ledger = backend.ledger();
     this.sender = backend.sender();
-    this.statements =
-        session.ownsBackend() ? null : new StatementRelay(this, session.statements(), backend);
+    this.forLife = session.mode() == PoolMode.SESSION && session.isGreeted();
+    this.tracker = new Tracker(this, backend, state);
+    this.statements = new StatementRelay(this, state, backend);
   }
 
-  /** Writes what must come before the client's first message. */
-  void begin(long now) {
+  /**
+   * Writes what must come before the client's first message.
+   *
+   * @param returning whether this is the backend that the client had last
+   */
+  void begin(boolean returning, long now) {
     backend.hold(this);
-    SessionSettings settings = session.settings();
-    if (backend.occupant() != settings) {
-      backend.fence().write(settings.values(), now, guard.scrubbing, guard.setting);
-      backend.setOccupant(settings);
+    backend.onNotification(this::heard);
+    SessionSettings settings = state.settings();
+    Set<String> channels = session.subscription().channels();
+    Fence fence = backend.fence();
+    boolean fit =
+        (returning && backend.occupant() == settings)
+            || (channels.isEmpty() && fence.isFitFor(settings.fullKey(), now));
+    if (!fit) {
+      fence.write(
+          new Fence.Target(settings.values(), settings.marks(), channels),
+          now,
+          guard.during(Guard.Stage.SCRUB),
+          guard.during(Guard.Stage.SETTINGS));
     }
-    if (statements == null) {
-      backend.fence().vacate();
+    backend.setOccupant(settings);
+    fence.soil(Residue.SETTINGS);
+    if (!channels.isEmpty()) {
+      backend.notifyAs(session.pid());
     }
-    if (ledger.owesNothing()) {
-      sender.marker(guard.scrubbing);
+    if (forLife) {
+      fence.vacate();
     }
-    sender.mark(guard.end);
-    soil(Residue.SETTINGS);
-  }
-
-  /** Sends a Sync that the client did not, and whose ReadyForQuery it is to get. */
-  void sync() {
-    sender.sync(relayed);
-    session.statements().syncSent();
-    requestEnded = true;
-  }
-
-  /** Whether the client keeps the backend until it leaves. */
-  boolean isForLife() {
-    return statements == null;
+    DeferredTransaction deferred = session.deferred();
+    if (deferred != null) {
+      resume(deferred);
+    } else {
+      guard.end(backend);
+    }
+    if (!session.isGreeted()) {
+      sync();
+    }
   }
 
   Backend backend() {
@@ -109,57 +147,118 @@ final class Lease implements Backend.Holder {
   /** Passes on a message as far as it has arrived. Messages that were kept can be sent again. */
   Fate offer(Frame message, int keptBytes) {
     byte type = message.type();
-    boolean partial = message.present() < message.size();
-    if (!guard.hasPassed() && (requestEnded || partial || keptBytes > MAX_KEPT_BYTES)) {
-      return hold();
-    }
-    if (ledger.isRecounting() || !backend.connection().isWritable()) {
+    if (reviewing || readyHeld || ledger.isRecounting() || !backend.connection().isWritable()) {
       return Fate.HELD;
     }
-    boolean copying = ledger.awaitsCopyData();
-    if (!copying && type != FrontendMessage.COPY_DATA && ledger.size() > MAX_OWED) {
+    if (guarding
+        && (requestEnded || message.present() < message.size() || keptBytes > MAX_KEPT_BYTES)) {
       return hold();
     }
-    if (!copying && !FrontendMessage.isCopy(type) && barriers > 0) {
+    // Nothing that a COPY needs may wait for an answer, which would come only after the COPY.
+    if (ledger.awaitsCopyData()) {
+      checkFitsCopy(type);
+    } else if (FrontendMessage.isCopy(type)
+        ? type != FrontendMessage.COPY_DATA && isFull()
+        : barriers > 0 || isFull()) {
       return hold();
     }
     if (ledger.isSkipping() && skip(type)) {
       return Fate.DROPPED;
     }
-    if (copying
-        && !FrontendMessage.isCopy(type)
-        && type != FrontendMessage.SYNC
-        && type != FrontendMessage.FLUSH) {
-      throw new ProtocolException(
-          String.format(
-              Locale.ROOT, "unexpected message type 0x%02X during COPY from stdin", type));
-    }
     if (!send(message)) {
       return hold();
     }
-    anySent = true;
-    groundworkFailed = false;
-    requestEnded |= FrontendMessage.endsRequest(type);
+    noteSent(type);
     return Fate.SENT;
+  }
+
+  /** Sends what has been written to the backend, and reads it only while the client keeps up. */
+  void flush(boolean midMessage) {
+    if (!reviewing) {
+      Outbox out = backend.connection().out();
+      if (!midMessage) {
+        ledger.sendRecount(out);
+      }
+      session.meter().received(out.flush());
+    }
+  }
+
+  /** Reviews the backend and gives it up, if the client is done with it for now. */
+  void settle(boolean midMessage) {
+    if (reviewing) {
+      return;
+    }
+    backend.connection().read(session.connection().isWritable());
+    if (forLife || reviewed || midMessage || !ledger.isIdle() || backend.isBeingCanceled()) {
+      return;
+    }
+    if (Review.isNeeded(tracker, session.subscription())) {
+      reviewing = true;
+      new Review(session, this).start();
+    } else {
+      reviewed(false);
+    }
+  }
+
+  /** Ends a review. {@code donated} says that the backend has become the pool's listener. */
+  void reviewed(boolean donated) {
+    reviewing = false;
+    reviewed = true;
+    if (session.hasEnded()) {
+      abandon(false);
+      return;
+    }
+    if (!backend.isOpen()) {
+      lost("server conn crashed?");
+      return;
+    }
+    if (readyHeld) {
+      readyHeld = false;
+      session.subscription().deliver();
+      session.ready(state.parameters(), BackendMessage.IDLE, false);
+    }
+    String pin = donated ? null : state.pinReason();
+    if (pin != null) {
+      stayPinned(pin);
+      return;
+    }
+    if (!donated) {
+      Handback.afterRequest(backend, System.nanoTime());
+    }
+    session.released();
+  }
+
+  /** Whether the client is between transactions, and has been told so. */
+  boolean isIdle() {
+    return !reviewing && !readyHeld && ledger.isIdle();
   }
 
   /** Whether every answer that can come without more input from the client has come. */
   boolean drain() {
+    if (reviewing || readyHeld) {
+      return false;
+    }
     hold();
-    return ledger.owesNothing() || ledger.awaitsCopyData();
+    // An idle backend is reviewed first, since otherwise the worst must be assumed of it.
+    return ledger.awaitsCopyData()
+        || (ledger.owesNothing() && (!ledger.isIdle() || reviewed || forLife));
   }
 
   CompletableFuture<?> cancel() {
-    if (ledger.owesNothing()) {
+    if (reviewing || ledger.owesNothing()) {
       return CompletableFuture.completedFuture(true);
     }
     canceled = true;
     return backend.cancel();
   }
 
-  /** Keeps whatever the server still says from the client. */
-  void detach() {
+  /** The client has gone. A review that is under way comes back here when it is over. */
+  void abandon(boolean midMessage) {
     detached = true;
+    if (!reviewing && backend.isOpen()) {
+      tracker.assumeWorst();
+      Handback.afterClient(backend, midMessage, forLife);
+    }
   }
 
   /**
@@ -178,22 +277,42 @@ final class Lease implements Backend.Holder {
   public void progress() {
     ErrorResponse error = guard.error();
     if (error != null) {
-      backend.close("the fence failed: " + error.message());
-      session.requestDidNotRun(error, guard.isSettingRefused(), canceled);
+      guardFailed(error);
+      return;
+    }
+    if (guarding && guard.hasPassed()) {
+      guarding = false;
+      session.guardPassed();
+    }
+    if (detached) {
+      session.terminate(IN_STATEMENT_MODE);
     } else {
-      session.backendProgressed(guard.hasPassed());
+      session.relay();
     }
   }
 
   @Override
   public void lost(String reason) {
-    session.backendLost(reason);
+    session.terminate(ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, reason));
   }
 
-  // What follows is for the replies and the statement relay.
+  // What follows is for the replies, and for those who send messages on.
+
+  Session session() {
+    return session;
+  }
+
+  Tracker tracker() {
+    return tracker;
+  }
 
   Relayed relayed() {
     return relayed;
+  }
+
+  /** Whether the client keeps the backend until it leaves, so that nothing has to follow it. */
+  boolean isForLife() {
+    return forLife;
   }
 
   @Nullable Outbox clientOut() {
@@ -201,13 +320,28 @@ final class Lease implements Backend.Holder {
   }
 
   void ready(byte transactionStatus) {
-    if (clientOut() != null) {
-      session.ready(backend, transactionStatus);
+    if (clientOut() == null) {
+      return;
+    }
+    boolean idle = transactionStatus == BackendMessage.IDLE;
+    boolean moreOwed = ledger.owesMoreRequests();
+    tracker.ready(idle);
+    if (!idle && session.mode() == PoolMode.STATEMENT) {
+      detached = true;
+    } else if (idle && !moreOwed && session.subscription().isActive()) {
+      state.report(backend.parameters(), session.connection().out().buffer());
+      readyHeld = true;
+    } else {
+      if (idle) {
+        session.subscription().deliver();
+      }
+      session.ready(backend.parameters(), transactionStatus, moreOwed);
     }
   }
 
   void errorRelayed(ErrorResponse error) {
     fatalRelayed |= error.isFatal();
+    session.meter().failed();
   }
 
   /** A message that was sent on behalf of the held one has failed. */
@@ -221,25 +355,35 @@ final class Lease implements Backend.Holder {
     sender.mark(barrier);
   }
 
-  void willRun(Verdict verdict) {
-    soil(verdict.residue());
-    if (verdict.changesSettings()) {
-      backend.setOccupant(session.inDoubt());
+  /** Runs a command ahead of the held message, and {@code done} if it succeeds. */
+  void runFirst(String sql, Runnable done) {
+    boolean betweenTransactions = isBetweenTransactions();
+    Groundwork quiet = new Groundwork(this);
+    sender.runAside(sql, List.of(), quiet);
+    sender.mark(Groundwork.then(this, done));
+    if (betweenTransactions) {
+      sender.commitAside(quiet);
     }
+    awaitAnswers();
   }
 
-  void soil(Residue residue) {
-    backend.fence().soil(residue);
+  /** Has the server fail for real, so that it aborts and skips just as it would for this error. */
+  void refuse(ErrorResponse error, boolean held) {
+    sender.describeStatement(
+        OwnNames.NOTHING,
+        new Injected(this) {
+          @Override
+          ErrorResponse translate(ErrorResponse actual) {
+            groundworkFailed = held;
+            return actual.sqlState().equals(SqlState.INVALID_SQL_STATEMENT_NAME) ? error : actual;
+          }
+        });
+    awaitAnswers();
   }
 
-  /** Equal wherever the server would analyse a statement as it does on this backend now. */
+  /** The same object wherever the server would analyse a statement as it does here now. */
   Object analysisKey() {
-    SessionSettings settings = session.settings();
-    return backend.occupant() == settings ? settings.analysisKey() : session.inDoubt();
-  }
-
-  Dialect dialect() {
-    return session.dialect();
+    return tracker.isInDoubt() ? state.inDoubt : state.settings().analysisKey();
   }
 
   /** Whether the client's next message is the first of a transaction. */
@@ -247,44 +391,8 @@ final class Lease implements Backend.Holder {
     return !anySent || ledger.isIdle();
   }
 
-  int maxPreparedStatements() {
-    return backend.pool().settings().maxPreparedStatements();
-  }
-
   void count(Counter counter) {
     backend.pool().database().stats().add(counter, 1);
-  }
-
-  private Fate hold() {
-    ledger.demandAnswers(backend.connection().out());
-    return Fate.HELD;
-  }
-
-  /** Says whether the server, being in its skipping, would ignore this message. */
-  private boolean skip(byte type) {
-    if (statements != null) {
-      statements.skipping();
-    }
-    if (groundworkFailed && type == FrontendMessage.QUERY) {
-      // The client takes the error for that of its Query, and sends no Sync to end the skipping.
-      sync();
-    }
-    groundworkFailed = false;
-    return type != FrontendMessage.SYNC;
-  }
-
-  private boolean send(Frame message) {
-    if (statements != null) {
-      try {
-        return statements.send(message);
-      } catch (ProtocolException malformed) {
-        // The server will stumble over the same bytes, and has the right words for it.
-        if (message.isOversized()) {
-          throw malformed;
-        }
-      }
-    }
-    return sendAsIs(message);
   }
 
   /** Sends a message that needs no bookkeeping of statements. It always goes. */
@@ -294,12 +402,132 @@ final class Lease implements Backend.Holder {
     message.copyTo(
         request == null ? backend.connection().out().buffer() : sender.request(request, relayed));
     if (request == Request.SYNC) {
-      session.statements().syncSent();
-    } else if (request == Request.FUNCTION_CALL) {
-      willRun(Verdict.UNKNOWN);
+      state.statements.syncSent();
     } else if (syncMayBeSwallowed) {
       awaitAnswers();
     }
     return true;
+  }
+
+  private void resume(DeferredTransaction deferred) {
+    tracker.add(deferred.footprint());
+    anySent = true;
+    if (deferred.isDoubted()) {
+      guard.end(backend);
+      deferred.writeTo(sender, new Groundwork(this));
+      awaitAnswers();
+      return;
+    }
+    deferred.writeTo(sender, guard.during(Guard.Stage.DEFERRED));
+    guard.end(backend);
+    if (deferred.hasFailed()) {
+      sender.describeStatement(OwnNames.NOTHING, Reply.IGNORED);
+    }
+    if (deferred.hasFailed() || session.connection().in().size() == 0) {
+      sender.sync(Reply.IGNORED);
+      requestEnded = true;
+    }
+  }
+
+  private void guardFailed(ErrorResponse error) {
+    backend.close("the fence failed: " + error.message());
+    if (guard.failedStage() == Guard.Stage.SETTINGS) {
+      session.terminate(error.asFatal());
+      return;
+    }
+    if (guard.failedStage() == Guard.Stage.DEFERRED) {
+      requireNonNull(session.deferred()).doubt();
+    }
+    session.requestDidNotRun(canceled);
+  }
+
+  private void stayPinned(String reason) {
+    backend.hold(this);
+    backend.setPin(reason);
+    if (state.pins.contains(Pin.UNREAD)) {
+      session
+          .connection()
+          .after(
+              REVIEW_RETRY,
+              () -> {
+                reviewed = false;
+                session.relay();
+              });
+    }
+    session.relay();
+  }
+
+  /** Before the guard has passed, or unasked, it is what an earlier client listened for. */
+  private void heard(Notification notification) {
+    if (guard.hasPassed() && !detached && (forLife || tracker.mayListen())) {
+      session.subscription().heard(notification);
+    }
+  }
+
+  /** Sends a Sync that the client did not, and whose ReadyForQuery it is to get. */
+  private void sync() {
+    sender.sync(relayed);
+    state.statements.syncSent();
+    requestEnded = true;
+  }
+
+  private boolean isFull() {
+    return ledger.size() > MAX_OWED;
+  }
+
+  private static void checkFitsCopy(byte type) {
+    if (!FrontendMessage.isCopy(type)
+        && type != FrontendMessage.SYNC
+        && type != FrontendMessage.FLUSH) {
+      throw new ProtocolException(
+          String.format(
+              Locale.ROOT, "unexpected message type 0x%02X during COPY from stdin", type));
+    }
+  }
+
+  private Fate hold() {
+    ledger.demandAnswers(backend.connection().out());
+    return Fate.HELD;
+  }
+
+  /** Says whether the server, being in its skipping, would ignore this message. */
+  private boolean skip(byte type) {
+    statements.skipping();
+    if (groundworkFailed
+        && (type == FrontendMessage.QUERY || type == FrontendMessage.FUNCTION_CALL)) {
+      // The client takes the error for that of its Query, and sends no Sync to end the skipping.
+      sync();
+    }
+    groundworkFailed = false;
+    return type != FrontendMessage.SYNC;
+  }
+
+  private boolean send(Frame message) {
+    try {
+      return statements.send(message);
+    } catch (ProtocolException malformed) {
+      if (message.isOversized()) {
+        throw malformed;
+      }
+      // The server will stumble over the same bytes, and has the right words for it.
+      return sendAsIs(message);
+    }
+  }
+
+  private void noteSent(byte type) {
+    anySent = true;
+    reviewed = false;
+    groundworkFailed = false;
+    requestEnded |= FrontendMessage.endsRequest(type);
+    if (type == FrontendMessage.QUERY && executedSinceSync && backend.majorVersion() >= 18) {
+      // From 18 on, a Query amid a pipeline can leave a transaction open that no status shows.
+      backend.pool().slots().closeWhenReleased(backend.slot());
+    }
+    executedSinceSync =
+        type == FrontendMessage.EXECUTE
+            || (executedSinceSync && !FrontendMessage.endsRequest(type));
+    if (type != FrontendMessage.COPY_DATA) {
+      session.meter().startedNow();
+    }
   }
 }

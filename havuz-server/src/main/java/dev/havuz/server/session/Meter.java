@@ -1,31 +1,107 @@
 package dev.havuz.server.session;
 
+import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.observe.Counter;
 import dev.havuz.server.observe.Stats;
+import org.jspecify.annotations.Nullable;
 
-/** Times the requests and transactions of one session, and counts them for its database. */
+/** Times the requests and transactions of one session, for the statistics and for {@link Pace}. */
 final class Meter {
+  /** A read that takes longer than this would delay the others in a batch. */
+  private static final long QUICK_NANOS = 1_000_000;
+
+  private Stats stats;
+  private long requestedAt = System.nanoTime();
   private long requestStart;
   private long transactionStart;
+  private boolean assigned;
 
-  /** A backend has been assigned, after a wait that began at {@code since}. */
-  void assigned(Stats stats, long since, long now) {
-    stats.add(Counter.SERVER_ASSIGNMENTS, 1);
-    stats.add(Counter.WAIT_TIME, now - since);
+  /** The statement of a single request that is running alone, and how that is going. */
+  private @Nullable Scan timed;
+
+  private long answerBytes;
+  private boolean failed;
+
+  Meter(Stats stats) {
+    this.stats = stats;
   }
 
-  /** Some message has gone to the server. */
-  void sent(long now) {
+  void countFor(Stats database) {
+    stats = database;
+  }
+
+  long requestedAt() {
+    return requestedAt;
+  }
+
+  /** A request needs a backend. {@code single} is its statement, if it has just one. */
+  void requested(@Nullable Scan single, long now) {
+    requestedAt = now;
+    assigned = false;
+    timed = single;
+  }
+
+  /** It has got one. A request that is sent again counts once. */
+  void assigned(long now) {
+    if (!assigned) {
+      assigned = true;
+      stats.add(Counter.SERVER_ASSIGNMENTS, 1);
+      stats.add(Counter.WAIT_TIME, now - requestedAt);
+    }
+    requestStart = 0;
+    answerBytes = 0;
+    failed = false;
+    started(now);
+  }
+
+  /** Some message has gone to the server, or is being answered here. */
+  void started(long now) {
     requestStart = requestStart == 0 ? now : requestStart;
     transactionStart = transactionStart == 0 ? now : transactionStart;
   }
 
-  /** The client has got a ReadyForQuery. More may be owed, in a pipeline. */
-  void answered(Stats stats, boolean endsTransaction, boolean moreOwed) {
+  void startedNow() {
+    if (requestStart == 0) {
+      started(System.nanoTime());
+    }
+  }
+
+  void failed() {
+    failed = true;
+  }
+
+  void received(long bytes) {
+    if (bytes > 0) {
+      stats.add(Counter.BYTES_RECEIVED, bytes);
+    }
+  }
+
+  void sent(long bytes) {
+    if (bytes > 0) {
+      answerBytes += bytes;
+      stats.add(Counter.BYTES_SENT, bytes);
+    }
+  }
+
+  /** The request says nothing about how its statement does alone. */
+  void untimed() {
+    timed = null;
+  }
+
+  /**
+   * The client is getting a ReadyForQuery. More may be owed, in a pipeline.
+   *
+   * @param unsentBytes how much of the answer has yet to be {@link #sent}
+   */
+  void answered(boolean endsTransaction, boolean moreOwed, long unsentBytes) {
     if (requestStart == 0) {
       return;
     }
     long now = System.nanoTime();
+    if (timed != null) {
+      judge(timed, now - requestStart, answerBytes + unsentBytes);
+      timed = null;
+    }
     stats.add(Counter.QUERIES, 1);
     stats.add(Counter.QUERY_TIME, now - requestStart);
     requestStart = moreOwed ? now : 0;
@@ -33,6 +109,17 @@ final class Meter {
       stats.add(Counter.TRANSACTIONS, 1);
       stats.add(Counter.TRANSACTION_TIME, now - transactionStart);
       transactionStart = requestStart;
+    }
+  }
+
+  private void judge(Scan scan, long nanos, long bytes) {
+    boolean heavy =
+        scan.form() == Scan.Form.READ
+            && (nanos > QUICK_NANOS || bytes > BatchMember.MAX_ANSWER_BYTES / 2);
+    if (failed || heavy) {
+      scan.pace().bad();
+    } else {
+      scan.pace().good(nanos);
     }
   }
 }

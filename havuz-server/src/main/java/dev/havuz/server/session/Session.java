@@ -17,9 +17,6 @@ import dev.havuz.server.backend.Residue;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
-import dev.havuz.server.net.Inbox;
-import dev.havuz.server.observe.Counter;
-import dev.havuz.server.observe.Stats;
 import dev.havuz.server.session.Lease.Fate;
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
@@ -27,21 +24,21 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client from the end of its authentication until it leaves. It frames the client's input, and
- * holds a backend for as long as the pool mode demands. Used only on its connection's loop.
+ * A client from the end of its authentication until it leaves. It finds a way for each request, and
+ * holds a backend for as long as that needs. Used only on its connection's loop.
  *
  * <pre>
- *   idle ──request──► waiting ──backend──► leased ──backend idle, nothing owed──► idle
- *                      │  ▲                  │
- *          cancel: idle┘  └──fence failed────┘
+ *          ┌──► answered by a shortcut ──► idle
+ *   idle ──┼──► in a batch ──────────────► idle
+ *          │        │ ran into trouble
+ *          └──► claim ──► lease ──► review ──► idle, or pinned: still in the lease
+ *                 ▲         │
+ *                 └─────────┘ the fence failed
  * </pre>
  */
-public final class Session implements Connection.Listener, Borrower.Client {
+public final class Session implements Connection.Listener, Intake.Target {
   /** While its messages cannot go on, a client is read no further than this. */
   private static final int MAX_HELD_BYTES = 64 * 1024;
-
-  private static final ErrorResponse CANCELED =
-      ErrorResponse.error(SqlState.QUERY_CANCELED, "canceling statement due to user request");
 
   /** The client's connection, apart from its session. */
   public interface Owner {
@@ -51,38 +48,34 @@ public final class Session implements Connection.Listener, Borrower.Client {
     /** Finds the client's pool anew after a reload; null if its database is gone. */
     @Nullable BackendPool rejoin();
 
+    /** The session of the client that was given this pid. */
+    @Nullable Session sessionWithPid(int pid);
+
     /** Closes the connection, after sending the error if there is one. */
     void disconnect(@Nullable ErrorResponse error, String reason);
   }
 
   private final Connection connection;
   private final Owner owner;
+  private final Batches batches;
   private final CancelKey key;
-  private final boolean ownsBackend;
-  private final Statements statements = new Statements();
-  private final Meter meter = new Meter();
-  private final Frame frame = new Frame();
-  private final Object inDoubt = new Object();
-  private BackendPool pool;
-  private SessionSettings settings;
-  private Map<String, String> parameters = Map.of();
-  private Dialect dialect = Dialect.of(parameters);
+  private final boolean sessionMode;
+  private final SessionState state;
+  private final Intake intake;
+  private final Shortcuts shortcuts;
+  private final Subscription subscription;
+  private final Meter meter;
+  private final Frame peeking = new Frame();
+  private volatile BackendPool pool;
   private @Nullable Greeting greeting;
-  private @Nullable Borrower borrower;
+  private @Nullable BatchMember member;
+  private @Nullable Claim claim;
   private @Nullable Lease lease;
   private @Nullable Backend lastBackend;
-  private long requestedAt = System.nanoTime();
 
-  /** The rest of a message that is streaming through, and whether it goes to the backend. */
-  private int streaming;
+  /** The request at the front of the input, from when it is found until it has been given a way. */
+  private @Nullable SingleRequest held;
 
-  private boolean streamSent;
-
-  /** After a request was canceled in the queue, messages are dropped as the server would. */
-  private boolean skippingToSync;
-
-  private boolean cancelPending;
-  private @Nullable ErrorResponse violation;
   private boolean ended;
 
   /** Takes the settings of the startup packet: wire strings by lower-case name. */
@@ -90,14 +83,20 @@ public final class Session implements Connection.Listener, Borrower.Client {
       Connection connection,
       Owner owner,
       BackendPool pool,
+      Batches batches,
       CancelKey key,
       Map<String, String> startup) {
     this.connection = connection;
     this.owner = owner;
     this.pool = pool;
+    this.batches = batches;
     this.key = key;
-    this.ownsBackend = pool.settings().mode() == PoolMode.SESSION;
-    this.settings = new SessionSettings(startup);
+    this.sessionMode = pool.settings().mode() == PoolMode.SESSION;
+    this.state = new SessionState(startup);
+    this.intake = new Intake(connection.in());
+    this.shortcuts = new Shortcuts(this, state, connection);
+    this.subscription = new Subscription(this, connection);
+    this.meter = new Meter(pool.database().stats());
     this.greeting = new Greeting(pool, startup);
   }
 
@@ -107,22 +106,21 @@ public final class Session implements Connection.Listener, Borrower.Client {
     Map<String, String> known = requireNonNull(greeting).recall();
     if (known == null) {
       connection.out().flush();
-      borrow();
+      needBackend();
     } else {
-      ready(known, BackendMessage.IDLE);
+      ready(known, BackendMessage.IDLE, false);
       relay();
     }
   }
 
   /** Cancels what the client has asked for. The future completes when nothing more can hit. */
   public CompletableFuture<?> cancel() {
-    if (greeting == null && lease != null) {
+    if (isGreeted() && lease != null) {
       return lease.cancel();
     }
-    if (greeting == null && borrower != null) {
-      borrower.withdraw();
-      borrower = null;
-      cancelPending = true;
+    if (isGreeted() && !ended && connection.in().size() > 0 && (claim != null || member != null)) {
+      stopWaiting();
+      shortcuts.cancelWaiting();
       relay();
     }
     return CompletableFuture.completedFuture(true);
@@ -133,29 +131,29 @@ public final class Session implements Connection.Listener, Borrower.Client {
     end(error, error.message());
   }
 
-  // These five may be called from any thread, and may lag behind.
-
-  public @Nullable Backend backend() {
+  /** What the console shows. Safe for any thread, and may lag behind. */
+  public Status status() {
     Lease current = lease;
-    return current == null ? null : current.backend();
+    BatchMember batched = member;
+    return new Status(
+        current == null ? null : current.backend(),
+        batched == null ? claim != null && current == null : batched.isWaiting(),
+        meter.requestedAt(),
+        Wire.toText(state.parameters().getOrDefault(SessionSettings.APPLICATION_NAME, "")),
+        state.statements.size());
   }
 
-  public boolean isWaiting() {
-    return borrower != null && lease == null;
-  }
-
-  /** When the last request began, by {@link System#nanoTime}. */
-  public long requestedAt() {
-    return requestedAt;
-  }
-
-  public String applicationName() {
-    return Wire.toText(parameters.getOrDefault(SessionSettings.APPLICATION_NAME, ""));
-  }
-
-  public int preparedStatements() {
-    return statements.size();
-  }
+  /**
+   * A session at one instant.
+   *
+   * @param requestedAt when it last needed a backend, by {@link System#nanoTime}
+   */
+  public record Status(
+      @Nullable Backend backend,
+      boolean waiting,
+      long requestedAt,
+      String applicationName,
+      int preparedStatements) {}
 
   @Override
   public void onInput() {
@@ -170,7 +168,7 @@ public final class Session implements Connection.Listener, Borrower.Client {
   @Override
   public void onClosed() {
     // One that said goodbye is owed what it sent before that, as on a direct connection.
-    if (!ended && greeting == null && endsWithTerminate(connection.in())) {
+    if (!ended && isGreeted() && intake.endsWithTerminate()) {
       connection.holdInput();
       relay();
     } else {
@@ -181,277 +179,161 @@ public final class Session implements Connection.Listener, Borrower.Client {
   @Override
   public void onFailure(Throwable cause) {
     if (lease != null) {
-      lease.backend().abort("the client's connection failed");
+      lease.backend().fail("the client's connection failed");
     }
     connection.out().discard();
     end(null, String.valueOf(cause.getMessage()));
   }
 
   @Override
-  public void borrowed(Backend backend) {
-    long now = System.nanoTime();
-    Lease fresh = new Lease(this, backend);
-    lease = fresh;
-    lastBackend = backend;
-    fresh.begin(now);
-    connection.in().keep();
-    if (greeting == null) {
-      meter.assigned(stats(), requestedAt, now);
-    } else {
-      fresh.sync();
+  public Fate take(Frame message) {
+    if (message.type() == FrontendMessage.TERMINATE) {
+      leaveOnceDrained(null, "client close request");
+      return Fate.HELD;
     }
-    relay();
+    if (lease != null) {
+      return lease.offer(message, connection.in().keptBytes());
+    }
+    if (claim != null || member != null || !connection.isWritable()) {
+      return Fate.HELD;
+    }
+    Fate fate = shortcuts.take(message.type());
+    held = fate == Fate.HELD && !sessionMode ? peekRequest() : null;
+    if (held == null || !shortcuts.answer(held)) {
+      return fate;
+    }
+    connection.in().consume(held.size());
+    meter.received(held.size());
+    held = null;
+    return Fate.CONSUMED;
   }
 
   @Override
-  public void borrowFailed(ErrorResponse error) {
-    if (pool.isObsolete()) {
-      borrow();
-    } else {
-      terminate(error);
-    }
-  }
-
-  @Override
-  public Object occupant() {
-    return settings;
-  }
-
-  @Override
-  public boolean outwaitsOutage() {
-    return greeting == null;
-  }
-
-  Connection connection() {
-    return connection;
-  }
-
-  Statements statements() {
-    return statements;
-  }
-
-  SessionSettings settings() {
-    return settings;
-  }
-
-  Dialect dialect() {
-    return dialect;
-  }
-
-  /** Stands for this client's settings after something has changed them in a way unknown. */
-  Object inDoubt() {
-    return inDoubt;
-  }
-
-  /** Whether it logged in under session pooling, which it keeps whatever a reload says. */
-  boolean ownsBackend() {
-    return ownsBackend && greeting == null;
-  }
-
-  /** Passes on a ReadyForQuery. */
-  void ready(Backend backend, byte transactionStatus) {
-    boolean idle = transactionStatus == BackendMessage.IDLE;
-    if (!idle && mode() == PoolMode.STATEMENT) {
-      requireNonNull(lease).detach();
-      violation =
-          ErrorResponse.fatal(
-              SqlState.PROTOCOL_VIOLATION,
-              "transaction blocks not allowed in statement pooling mode");
-      return;
-    }
-    if (greeting != null) {
-      greeting.remember(backend.parameters());
-    }
-    meter.answered(stats(), idle, backend.ledger().size() > 1);
-    ready(backend.parameters(), transactionStatus);
-  }
-
-  void backendProgressed(boolean guardPassed) {
-    if (guardPassed) {
-      borrower = null;
-      connection.in().forget();
-    }
-    if (violation != null) {
-      terminate(violation);
-    } else {
-      relay();
-    }
-  }
-
-  /** The backend is closed, and the server has said that it did not get to the request. */
-  void requestDidNotRun(ErrorResponse error, boolean anyBackendWould, boolean canceled) {
-    lease = null;
-    connection.in().rewind();
-    if (anyBackendWould) {
-      terminate(error.asFatal());
-    } else if (canceled) {
-      cancel();
-    } else {
-      requireNonNull(borrower).borrow();
-    }
-  }
-
-  void backendLost(String reason) {
-    terminate(ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, reason));
+  public @Nullable Connection backendConnection() {
+    return lease == null ? null : lease.backend().connection();
   }
 
   /** Moves everything on that can move: input to the backend, and output to both sockets. */
-  private void relay() {
+  void relay() {
     if (ended) {
       return;
     }
-    Inbox in = connection.in();
-    Fate last;
-    try {
-      last = greeting == null ? passInput(in) : Fate.HELD;
-    } catch (ProtocolException e) {
-      // What the client was owed before its mistake comes first.
-      last = leaveOnceDrained(e.toFatal(), String.valueOf(e.getMessage()));
+    if (member != null) {
+      // Its outbox may have half an answer.
+      connection.read(connection.in().size() < MAX_HELD_BYTES);
+      return;
     }
-    if (last != Fate.HELD && !connection.isOpen()) {
+    boolean holding = !isGreeted() || passInput();
+    if (!holding && !connection.isOpen()) {
       end(null, "client unexpected eof");
     }
     if (ended) {
       return;
     }
+    if (connection.isWritable()
+        && shortcuts.isBetweenTransactions()
+        && (lease == null || lease.isIdle())) {
+      subscription.deliver();
+    }
     if (lease != null) {
-      Backend backend = lease.backend();
-      if (streaming == 0) {
-        backend.ledger().sendRecount(backend.connection().out());
-      }
-      count(Counter.BYTES_RECEIVED, backend.connection().out().flush());
+      lease.flush(intake.isMidMessage());
     }
-    count(Counter.BYTES_SENT, connection.out().flush());
-    connection.read(last != Fate.HELD || in.size() < MAX_HELD_BYTES);
+    meter.sent(connection.out().flush());
+    connection.read(!holding || connection.in().size() < MAX_HELD_BYTES);
     if (lease != null) {
-      lease.backend().connection().read(connection.isWritable());
-      releaseIfDone(lease.backend());
-    }
-    if (last == Fate.HELD && lease == null && borrower == null && connection.isWritable()) {
-      borrow();
+      lease.settle(intake.isMidMessage());
+    } else if (holding && claim == null && connection.isWritable()) {
+      dispatch();
     }
   }
 
-  /** Returns HELD if a message is waiting, and anything else if more input is needed. */
-  private Fate passInput(Inbox in) {
-    long now = 0;
-    while (true) {
-      if (streaming > 0) {
-        Fate fate = stream(in);
-        if (streaming > 0) {
-          return fate;
-        }
-      }
-      if (!in.peek(frame)) {
-        return Fate.SENT;
-      }
-      checkHeader();
-      if (frame.type() != FrontendMessage.COPY_DATA && !frame.isViewable()) {
-        return Fate.SENT;
-      }
-      if (frame.type() == FrontendMessage.TERMINATE) {
-        return leaveOnceDrained(null, "client close request");
-      }
-      Fate fate = lease == null ? answerAlone(frame.type()) : lease.offer(frame, in.keptBytes());
-      if (fate == Fate.HELD) {
-        return fate;
-      }
-      streamSent = fate == Fate.SENT;
-      if (streamSent && now == 0) {
-        now = System.nanoTime();
-        meter.sent(now);
-      }
-      streaming = frame.size() - frame.present();
-      in.consume(frame.present());
+  /** Gets a backend for the session alone, unless it has one or is waiting for one. */
+  void needBackend() {
+    if (!ended && lease == null && claim == null && followReload()) {
+      claim = new Claim(this);
+      claim.borrow();
     }
   }
 
-  private Fate stream(Inbox in) {
-    int count = Math.min(streaming, in.size());
-    if (!streamSent || lease == null) {
-      in.consume(count);
-    } else if (!lease.backend().connection().isWritable()) {
-      return Fate.HELD;
-    } else if (count > 0) {
-      lease.backend().connection().out().transfer(in, count);
+  void borrowed(Backend backend) {
+    long now = System.nanoTime();
+    if (isGreeted()) {
+      meter.assigned(now);
     }
-    streaming -= count;
-    return Fate.SENT;
+    lease = new Lease(this, backend);
+    lease.begin(backend == lastBackend, now);
+    lastBackend = backend;
+    connection.in().keep();
+    relay();
   }
 
-  private void checkHeader() {
-    FrontendMessage.checkHeader(frame);
-    int limit = pool.settings().config().get(Settings.MAX_PACKET_SIZE);
-    if (frame.size() > limit) {
-      throw new ProtocolException(
-          "a message of " + frame.size() + " bytes is over max_packet_size, which is " + limit);
-    }
-  }
-
-  /** Deals with a message that needs no backend; any other is held. */
-  private Fate answerAlone(byte type) {
-    if (cancelPending) {
-      cancelPending = false;
-      CANCELED.writeTo(connection.out().buffer());
-      if (FrontendMessage.endsRequest(type)) {
-        ready(parameters, BackendMessage.IDLE);
-      } else {
-        skippingToSync = true;
-      }
-    } else if (skippingToSync) {
-      if (type == FrontendMessage.SYNC) {
-        skippingToSync = false;
-        ready(parameters, BackendMessage.IDLE);
-      }
-    } else if (type != FrontendMessage.FLUSH && !FrontendMessage.isCopy(type)) {
-      return Fate.HELD;
-    }
-    return Fate.DROPPED;
-  }
-
-  private Fate leaveOnceDrained(@Nullable ErrorResponse error, String reason) {
-    if (lease == null || lease.drain()) {
-      end(error, reason);
-    }
-    return Fate.HELD;
-  }
-
-  private void borrow() {
+  void borrowFailed(ErrorResponse error) {
     if (pool.isObsolete()) {
-      BackendPool next = owner.rejoin();
-      if (next == null) {
-        terminate(
-            ErrorResponse.fatal(
-                SqlState.INVALID_CATALOG_NAME, "no such database: " + pool.database().name()));
-        return;
-      }
-      pool = next;
-    }
-    requestedAt = System.nanoTime();
-    borrower = new Borrower(pool, connection, this);
-    borrower.borrow();
-  }
-
-  private void releaseIfDone(Backend backend) {
-    boolean keep = requireNonNull(lease).isForLife() || statements.needsItsBackend();
-    if (!keep
-        && backend.ledger().isIdle()
-        && !backend.isBeingCanceled()
-        && !(streaming > 0 && streamSent)) {
-      lease = null;
-      if (backend.occupant() == inDoubt) {
-        backend.setOccupant(null);
-      }
-      Handback.afterRequest(backend, System.nanoTime());
+      runAlone();
+    } else {
+      terminate(error);
     }
   }
 
-  private void ready(Map<String, String> reported, byte transactionStatus) {
+  /** The backend has got past what was sent ahead, so the request cannot be sent again. */
+  void guardPassed() {
+    claim = null;
+    shortcuts.endDeferred();
+    connection.in().forget();
+  }
+
+  /** The backend is closed, and the server has said that it did not get to the request. */
+  void requestDidNotRun(boolean canceled) {
+    lease = null;
+    connection.in().rewind();
+    if (canceled && connection.in().size() > 0) {
+      cancel();
+    } else {
+      requireNonNull(claim).borrow();
+    }
+  }
+
+  /** The lease is over, and its backend has been taken care of. */
+  void released() {
+    lease = null;
+    relay();
+  }
+
+  void answeredInBatch(SingleRequest request) {
+    member = null;
+    lastBackend = null;
+    request.applyTo(state.statements);
+    connection.in().consume(request.size());
+    meter.received(request.size());
+    meter.untimed();
+    ready(state.parameters(), BackendMessage.IDLE, false);
+    relay();
+  }
+
+  /** The request has left its batch, and goes the ordinary way. */
+  void runAlone() {
+    member = null;
+    claim = null;
+    needBackend();
+  }
+
+  void runAloneOn(Backend backend, Borrower borrower) {
+    member = null;
+    claim = new Claim(this, borrower);
+    borrowed(backend);
+  }
+
+  /** Sends a ReadyForQuery, after any change in the reported parameters. */
+  void ready(Map<String, String> reported, byte transactionStatus, boolean moreOwed) {
     ByteBuf out = connection.out().buffer();
-    if (reported != parameters) {
-      report(reported, out);
-    }
-    if (greeting != null) {
+    state.report(reported, out);
+    if (greeting == null) {
+      meter.answered(
+          transactionStatus == BackendMessage.IDLE, moreOwed, connection.out().unsentBytes());
+    } else {
+      if (lease != null) {
+        greeting.remember(reported);
+      }
       greeting = null;
       BackendMessage.backendKeyData(out, key);
       owner.greeted();
@@ -459,20 +341,115 @@ public final class Session implements Connection.Listener, Borrower.Client {
     BackendMessage.readyForQuery(out, transactionStatus);
   }
 
-  /** Tells the client how the server's parameters differ from those that it saw last. */
-  private void report(Map<String, String> reported, ByteBuf out) {
-    boolean changed = false;
-    for (Map.Entry<String, String> parameter : reported.entrySet()) {
-      if (!parameter.getValue().equals(parameters.get(parameter.getKey()))) {
-        BackendMessage.parameterStatus(out, parameter.getKey(), parameter.getValue());
-        changed = true;
-        if (greeting == null) {
-          settings = settings.withReported(parameter.getKey(), parameter.getValue());
-        }
-      }
+  @Nullable SingleRequest peekRequest() {
+    return SingleRequest.peek(connection.in(), peeking, state, pool.database().catalog());
+  }
+
+  Connection connection() {
+    return connection;
+  }
+
+  BackendPool pool() {
+    return pool;
+  }
+
+  SessionState state() {
+    return state;
+  }
+
+  Subscription subscription() {
+    return subscription;
+  }
+
+  Meter meter() {
+    return meter;
+  }
+
+  @Nullable DeferredTransaction deferred() {
+    return shortcuts.deferred();
+  }
+
+  @Nullable Session peer(int pid) {
+    return owner.sessionWithPid(pid);
+  }
+
+  int pid() {
+    return key.pid();
+  }
+
+  boolean isGreeted() {
+    return greeting == null;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** A client that logged in under session pooling keeps that, and no other takes it up. */
+  PoolMode mode() {
+    PoolMode current = pool.settings().mode();
+    return sessionMode
+        ? PoolMode.SESSION
+        : current == PoolMode.SESSION ? PoolMode.TRANSACTION : current;
+  }
+
+  private boolean passInput() {
+    try {
+      return intake.pass(this, pool.settings().config().get(Settings.MAX_PACKET_SIZE));
+    } catch (ProtocolException e) {
+      // What the client was owed before its mistake comes first.
+      leaveOnceDrained(e.toFatal(), String.valueOf(e.getMessage()));
+      return true;
     }
-    parameters = reported;
-    dialect = changed ? Dialect.of(reported) : dialect;
+  }
+
+  private void leaveOnceDrained(@Nullable ErrorResponse error, String reason) {
+    if (lease == null || lease.drain()) {
+      end(error, reason);
+    }
+  }
+
+  /** Finds a way for the request that is held. */
+  private void dispatch() {
+    SingleRequest request = held;
+    held = null;
+    if (!followReload()) {
+      return;
+    }
+    long now = System.nanoTime();
+    meter.requested(request == null ? null : request.scan(), now);
+    member =
+        request == null || shortcuts.deferred() != null ? null : batches.join(this, request, now);
+    if (member == null) {
+      needBackend();
+    }
+  }
+
+  /** Changes pools if a reload calls for it, and says whether the session still has one. */
+  private boolean followReload() {
+    if (pool.isObsolete()) {
+      BackendPool next = owner.rejoin();
+      if (next == null) {
+        terminate(
+            ErrorResponse.fatal(
+                SqlState.INVALID_CATALOG_NAME, "no such database: " + pool.database().name()));
+        return false;
+      }
+      pool = next;
+      meter.countFor(next.database().stats());
+    }
+    return true;
+  }
+
+  private void stopWaiting() {
+    if (claim != null) {
+      claim.withdraw();
+      claim = null;
+    }
+    if (member != null) {
+      member.leave();
+      member = null;
+    }
   }
 
   private void end(@Nullable ErrorResponse error, String reason) {
@@ -482,38 +459,14 @@ public final class Session implements Connection.Listener, Borrower.Client {
     ended = true;
     Lease last = lease;
     lease = null;
-    if (borrower != null) {
-      borrower.withdraw();
-    }
+    stopWaiting();
+    shortcuts.endDeferred();
+    subscription.close();
     owner.disconnect(last != null && last.hasSaidItsLast() ? null : error, reason);
     if (last != null) {
-      last.detach();
-      if (last.backend().isOpen()) {
-        Handback.afterClient(last.backend(), streaming > 0 && streamSent, ownsBackend);
-      }
+      last.abandon(intake.isMidMessage());
     } else if (lastBackend != null && lastBackend.fence().residue().includes(Residue.OBJECTS)) {
       lastBackend.pool().slots().cleanNow(lastBackend.slot());
-    }
-  }
-
-  private static boolean endsWithTerminate(Inbox in) {
-    int start = in.index() + in.size() - Frame.HEADER_SIZE;
-    return in.size() >= Frame.HEADER_SIZE
-        && in.buffer().getByte(start) == FrontendMessage.TERMINATE
-        && in.buffer().getInt(start + 1) == Integer.BYTES;
-  }
-
-  private PoolMode mode() {
-    return ownsBackend ? PoolMode.SESSION : pool.settings().mode();
-  }
-
-  private Stats stats() {
-    return pool.database().stats();
-  }
-
-  private void count(Counter counter, long amount) {
-    if (amount > 0) {
-      stats().add(counter, amount);
     }
   }
 }

@@ -1,10 +1,12 @@
 package dev.havuz.server.session;
 
-import dev.havuz.pgwire.Wire;
-import java.util.LinkedHashMap;
+import dev.havuz.server.backend.Marks;
+import dev.havuz.server.catalog.Footprint;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * The settings by which a session differs from a fresh backend. Immutable, and compared by
@@ -13,43 +15,72 @@ import java.util.TreeMap;
 final class SessionSettings {
   static final String APPLICATION_NAME = "application_name";
 
-  private static final Set<String> READ_ONLY =
+  /**
+   * Built-in settings that leave no trace in a prepared statement. The path is one: the server
+   * analyses a statement anew when it differs, and a {@link Definition} holds what it would not.
+   */
+  private static final Set<String> TRACELESS =
       Set.of(
-          "is_superuser",
-          "server_version",
-          "server_encoding",
-          "integer_datetimes",
-          "in_hot_standby");
+          APPLICATION_NAME,
+          "search_path",
+          "statement_timeout",
+          "lock_timeout",
+          "transaction_timeout",
+          "idle_in_transaction_session_timeout",
+          "idle_session_timeout",
+          "client_min_messages",
+          "synchronous_commit");
 
   private final Map<String, String> values;
+  private final Set<String> marks;
   private final String analysisKey;
+  private final String fullKey;
 
-  /** Takes wire strings by lower-case name, in the order in which to set them. */
-  SessionSettings(Map<String, String> values) {
+  /**
+   * Takes wire strings by lower-case name.
+   *
+   * @param marks see {@link Marks}; those of the values are added
+   */
+  SessionSettings(Map<String, String> values, Set<String> marks) {
     this.values = values;
-    Map<String, String> analysed = new TreeMap<>(values);
-    analysed.remove(APPLICATION_NAME);
-    StringBuilder key = new StringBuilder();
-    analysed.forEach((name, value) -> key.append(name).append('\0').append(value).append('\0'));
-    this.analysisKey = key.toString().intern();
+    this.marks =
+        Marks.union(
+            marks,
+            values.keySet().stream().filter(Footprint::isCustom).collect(Collectors.toSet()));
+    StringBuilder analysed = new StringBuilder();
+    StringBuilder full = new StringBuilder();
+    new TreeMap<>(values)
+        .forEach(
+            (name, value) ->
+                (affectsAnalysis(name) ? analysed : full)
+                    .append(name)
+                    .append('\0')
+                    .append(value)
+                    .append('\0'));
+    this.analysisKey = analysed.toString().intern();
+    this.fullKey = full.append(analysed).append(new TreeSet<>(this.marks)).toString().intern();
+  }
+
+  /** Custom settings are left out, so that tenants share plans. */
+  static boolean affectsAnalysis(String name) {
+    return !Footprint.isCustom(name) && !TRACELESS.contains(name);
   }
 
   Map<String, String> values() {
     return values;
   }
 
-  /** Equal for sessions in which the server would analyse any statement alike. */
-  String analysisKey() {
+  Set<String> marks() {
+    return marks;
+  }
+
+  /** The same object for sessions in which the server would analyse any statement alike. */
+  Object analysisKey() {
     return analysisKey;
   }
 
-  /** These settings, with a parameter that the server has reported as changed. */
-  SessionSettings withReported(String name, String value) {
-    if (READ_ONLY.contains(name)) {
-      return this;
-    }
-    Map<String, String> changed = new LinkedHashMap<>(values);
-    changed.put(Wire.lowerAscii(name), value);
-    return new SessionSettings(changed);
+  /** The same object for sessions whose settings are all equal. */
+  Object fullKey() {
+    return fullKey;
   }
 }

@@ -14,13 +14,12 @@ import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.backend.StatementCache;
-import dev.havuz.server.catalog.Verdict;
-import dev.havuz.server.catalog.Verdict.Command;
-import dev.havuz.server.catalog.Verdict.Kind;
+import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Scan.Command;
+import dev.havuz.server.catalog.Scan.Kind;
 import dev.havuz.server.observe.Counter;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +37,6 @@ final class StatementPlacer {
               SqlState.PROGRAM_LIMIT_EXCEEDED,
               "the unnamed prepared statement is too long to be kept between transactions")
           .withHint("Parse it again, or give it a name.");
-
-  /** What the cache records for a name that is taken by anything but the client's statement. */
-  private static final Object OTHER = new Object();
 
   private final Lease lease;
   private final Statements statements;
@@ -75,13 +71,13 @@ final class StatementPlacer {
     if (statement == null) {
       return locateUnknown(name);
     }
-    if (!placeNamedIn(statement.verdict)) {
+    if (!placeNamedIn(statement.scan)) {
       return null;
     }
     if (statement.nameWhileParsing != null) {
       return statement.nameWhileParsing;
     }
-    if (name.isEmpty() || statement.definition() == null) {
+    if (name.isEmpty() || statement.definition() == null || lease.isForLife()) {
       return placeUnderOwnName(name, statement, toDescribe) ? name : null;
     }
     Object analysisKey = lease.analysisKey();
@@ -107,12 +103,12 @@ final class StatementPlacer {
    *
    * @return false if the message must be held
    */
-  boolean placeNamedIn(Verdict verdict) {
-    if (verdict.commands().isEmpty()) {
+  boolean placeNamedIn(Scan scan) {
+    if (scan.commands().isEmpty()) {
       return true;
     }
     Set<String> placed = new HashSet<>();
-    for (Command command : verdict.commands()) {
+    for (Command command : scan.commands()) {
       String name = command.statement();
       Statement statement = statements.get(name);
       boolean needed = statement != null && command.kind() == Kind.EXECUTE && placed.add(name);
@@ -121,7 +117,7 @@ final class StatementPlacer {
         return false;
       }
     }
-    verdict.commands().stream()
+    scan.commands().stream()
         .map(Command::statement)
         .filter(placed::add)
         .forEach(this::mirrorExistence);
@@ -134,7 +130,8 @@ final class StatementPlacer {
     if (!isInPlace(name, wanted)) {
       closeOwnName(name);
       if (wanted != null) {
-        Reply placed = Groundwork.then(lease, () -> cache.setUnderOwnName(name, OTHER));
+        Reply placed =
+            Groundwork.then(lease, () -> cache.setUnderOwnName(name, StatementCache.OTHER));
         FrontendMessage.parse(sender.request(Request.PARSE, placed), name, StandIn.EMPTY);
       }
     }
@@ -142,7 +139,7 @@ final class StatementPlacer {
 
   /** Makes room for one more shared statement, and names it. */
   String newSharedName() {
-    sender.closeStatementsBeyond(lease.maxPreparedStatements() - 1);
+    sender.closeStatementsBeyond(lease.backend().pool().settings().maxPreparedStatements() - 1);
     lease.count(Counter.SERVER_PARSES);
     return cache.newName();
   }
@@ -160,21 +157,8 @@ final class StatementPlacer {
     }
   }
 
-  /** Has the server fail for real, so that it aborts and skips just as it would for this error. */
-  void refuse(ErrorResponse error) {
-    sender.describeStatement(
-        OwnNames.NOTHING,
-        new Injected(lease) {
-          @Override
-          ErrorResponse translate(ErrorResponse actual) {
-            return actual.sqlState().equals(SqlState.INVALID_SQL_STATEMENT_NAME) ? error : actual;
-          }
-        });
-    lease.awaitAnswers();
-  }
-
   private @Nullable String locateUnknown(String name) {
-    if (name.startsWith(OwnNames.PREFIX)) {
+    if (name.startsWith(OwnNames.PREFIX) && !lease.isForLife()) {
       return OwnNames.NOTHING;
     }
     mirrorExistence(name);
@@ -186,14 +170,14 @@ final class StatementPlacer {
       return true;
     }
     if (statement.definition() == null) {
-      refuse(TOO_LONG_TO_KEEP);
+      lease.refuse(TOO_LONG_TO_KEEP, true);
       return false;
     }
     if (!isTransactionStatusKnown()) {
       return false;
     }
     closeOwnName(name);
-    Runnable taken = () -> cache.setUnderOwnName(name, OTHER);
+    Runnable taken = () -> cache.setUnderOwnName(name, StatementCache.OTHER);
     if (placeStandIn(statement, name, toDescribe, taken)) {
       return true;
     }
@@ -233,7 +217,7 @@ final class StatementPlacer {
     // A failed transaction refuses these two in the same words as it would refuse the Parse.
     boolean unparsable =
         ledger.isInFailedTransaction()
-            && !statement.verdict.endsTransaction()
+            && !statement.scan.endsTransaction()
             && (!toDescribe || Definition.NO_ROWS.equals(definition.shape()));
     if (types == null && !unparsable) {
       return false;
@@ -248,7 +232,7 @@ final class StatementPlacer {
 
   private void prepare(Statement statement, String name, Runnable fits, Runnable misfits) {
     Definition promised = requireNonNull(statement.definition());
-    Dialect current = lease.dialect();
+    Dialect current = lease.session().state().dialect();
     boolean otherDialect = !current.equals(promised.dialect()) && !ledger.isInFailedTransaction();
     boolean forSql = !name.isEmpty() && !name.startsWith(OwnNames.PREFIX);
     boolean betweenTransactions = lease.isBetweenTransactions();
@@ -265,8 +249,7 @@ final class StatementPlacer {
     }
     if (betweenTransactions && (otherDialect || forSql)) {
       // A snapshot has been taken, which would stop the client from choosing its isolation level.
-      sender.runAside("BEGIN", List.of(), quiet);
-      sender.runAside("COMMIT", List.of(), quiet);
+      sender.commitAside(quiet);
     }
     lease.awaitAnswers();
   }

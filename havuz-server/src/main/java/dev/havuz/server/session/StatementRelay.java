@@ -1,7 +1,5 @@
 package dev.havuz.server.session;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
@@ -13,18 +11,12 @@ import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.OwnNames;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
-import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.backend.StatementCache;
-import dev.havuz.server.catalog.Verdict;
-import dev.havuz.server.catalog.Verdict.Command;
-import dev.havuz.server.catalog.Verdict.Kind;
+import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.observe.Counter;
 import dev.havuz.server.session.Statements.Change;
 import io.netty.buffer.ByteBuf;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,20 +33,24 @@ final class StatementRelay {
   private final Sender sender;
   private final StatementPlacer placer;
 
-  /** The portals whose commands make or drop prepared statements. */
-  private final Map<String, Verdict> watchedPortals = new HashMap<>();
+  private final CommandRelay commands;
+  private final SessionState state;
+  private final Catalog catalog;
 
   /** The unnamed statement while nothing has asked for its shape, and a portal bound from it. */
   private @Nullable Statement undescribed;
 
   private @Nullable String undescribedPortal;
 
-  StatementRelay(Lease lease, Statements statements, Backend backend) {
+  StatementRelay(Lease lease, SessionState state, Backend backend) {
     this.lease = lease;
-    this.statements = statements;
+    this.state = state;
+    this.statements = state.statements;
+    this.catalog = backend.pool().database().catalog();
     this.cache = backend.statements();
     this.sender = backend.sender();
     this.placer = new StatementPlacer(lease, statements, backend);
+    this.commands = new CommandRelay(lease, state, backend, placer);
   }
 
   /** Sends a message, or says that it is to be offered again. */
@@ -68,7 +64,9 @@ final class StatementRelay {
           case FrontendMessage.QUERY -> query(message);
           case FrontendMessage.PARSE -> parse(message);
           case FrontendMessage.BIND -> bind(message);
-          case FrontendMessage.EXECUTE -> execute(message);
+          case FrontendMessage.EXECUTE -> commands.execute(message);
+          case FrontendMessage.FUNCTION_CALL ->
+              commands.willRun(Statement.UNKNOWN) && lease.sendAsIs(message);
           case FrontendMessage.DESCRIBE -> describe(message);
           case FrontendMessage.CLOSE -> close(message);
           default -> lease.sendAsIs(message);
@@ -86,31 +84,33 @@ final class StatementRelay {
   }
 
   private boolean query(Frame message) {
-    Verdict verdict =
+    BodyReader body = message.body();
+    Statement statement =
         message.isOversized()
-            ? Verdict.UNKNOWN
-            : lease.dialect().classify(message.body().stringBytes());
-    if (!placer.placeNamedIn(verdict)) {
+            ? Statement.readStart(body, state.dialect())
+            : Statement.of(body.stringBytes(), Definition.NO_PARAMETERS, state.dialect(), catalog);
+    if (!commands.willRun(statement) || !placer.placeNamedIn(statement.scan)) {
       return false;
     }
-    lease.willRun(verdict);
     if (statements.get("") != null || statements.isPending("") || cache.underOwnName("") != null) {
       // Any Query drops the unnamed statement. The mark is skipped exactly if the Query is.
       sender.mark(new Renaming(statements.propose("", null)));
     }
-    run(message, Request.QUERY, verdict);
+    commands.query(message, statement);
     return true;
   }
 
   private boolean parse(Frame message) {
     BodyReader body = message.body();
     String name = Wire.truncateName(body.wireString());
-    Statement statement = message.isOversized() ? new Statement(null, Verdict.UNKNOWN) : read(body);
-    if ((!name.isEmpty() && statements.isUnsettled(name))
-        || !placer.placeNamedIn(statement.verdict)) {
+    Statement statement =
+        message.isOversized()
+            ? Statement.readStart(body, state.dialect())
+            : Statement.read(body, state.dialect(), catalog);
+    if ((!name.isEmpty() && statements.isUnsettled(name)) || !placer.placeNamedIn(statement.scan)) {
       return false;
     }
-    Definition definition = statement.definition();
+    Definition definition = lease.isForLife() ? null : statement.definition();
     if (name.isEmpty()) {
       undescribed = definition == null ? null : statement;
       undescribedPortal = null;
@@ -140,21 +140,21 @@ final class StatementRelay {
     } else {
       describeUnnamed();
     }
+    // A statement that we do not know can still exist, if a function has prepared it.
+    Statement known = statements.get(name);
+    Statement statement = known == null ? Statement.UNKNOWN : known;
+    boolean mayExist = known != null || !name.isEmpty();
+    if (statements.isUnsettled(name) || (mayExist && !commands.willRun(statement))) {
+      return false;
+    }
     String located = placer.locate(name, false);
     if (located == null) {
       return false;
     }
-    Statement statement = statements.get(name);
-    // A statement that we do not know can still exist, if a function has prepared it.
-    Verdict verdict = statement == null ? Verdict.UNKNOWN : statement.verdict;
-    lease.willRun(verdict);
-    if (verdict.deallocates()) {
-      watchedPortals.put(Wire.truncateName(portal), verdict);
-    } else if (!watchedPortals.isEmpty() && portal.isEmpty()) {
-      watchedPortals.remove(portal);
-    }
-    if (statement != null) {
-      statement.bound = true;
+    commands.bound(portal, statement);
+    lease.tracker().willBind(statement.scan, body.copy());
+    if (known != null) {
+      known.bound = true;
     }
     if (located.equals(name)) {
       sendAsIs(message, Request.BIND, lease.relayed());
@@ -162,21 +162,6 @@ final class StatementRelay {
       lease.count(Counter.BINDS);
       ByteBuf out = sender.request(Request.BIND, new UnderOtherName(located, given));
       FrontendMessage.bind(out, portal, located, body, message.size() - message.present());
-    }
-    return true;
-  }
-
-  private boolean execute(Frame message) {
-    Verdict verdict =
-        watchedPortals.isEmpty()
-            ? null
-            : watchedPortals.get(Wire.truncateName(message.body().wireString()));
-    if (verdict == null) {
-      sendAsIs(message, Request.EXECUTE, lease.relayed());
-    } else if (placer.placeNamedIn(verdict)) {
-      run(message, Request.EXECUTE, verdict);
-    } else {
-      return false;
     }
     return true;
   }
@@ -199,7 +184,7 @@ final class StatementRelay {
     }
     if (placer.isStale(statements.get(name))) {
       sender.describeStatement(located, new WithoutResult());
-      placer.refuse(StandIn.RESULT_CHANGED);
+      lease.refuse(StandIn.RESULT_CHANGED, false);
     } else if (located.equals(name)) {
       lease.sendAsIs(message);
     } else {
@@ -233,15 +218,6 @@ final class StatementRelay {
     return true;
   }
 
-  private Statement read(BodyReader body) {
-    byte[] sql = body.stringBytes();
-    Dialect dialect = lease.dialect();
-    return new Statement(
-        new Definition(
-            new String(sql, ISO_8859_1), new String(body.rest(), ISO_8859_1), null, dialect),
-        dialect.classify(sql));
-  }
-
   /** The statement that a Describe or a Close is about, or null if it is about a portal. */
   private static @Nullable String statementName(Frame message) {
     BodyReader body = message.body();
@@ -257,15 +233,6 @@ final class StatementRelay {
 
   private void sendAsIs(Frame message, Request request, Reply reply) {
     message.copyTo(sender.request(request, reply));
-  }
-
-  private void run(Frame message, Request request, Verdict verdict) {
-    if (verdict.deallocates()) {
-      sendAsIs(message, request, new Deallocating(verdict));
-      lease.awaitAnswers();
-    } else {
-      sendAsIs(message, request, lease.relayed());
-    }
   }
 
   private void parseShared(String name, Statement statement, Definition definition) {
@@ -397,41 +364,6 @@ final class StatementRelay {
     @Override
     boolean passes(Frame message) {
       return message.type() != BackendMessage.ROW_DESCRIPTION;
-    }
-  }
-
-  /** Follows SQL that makes or drops prepared statements, by the tags of its commands. */
-  private final class Deallocating extends Relayed {
-    private final Iterator<Command> commands;
-
-    Deallocating(Verdict verdict) {
-      super(StatementRelay.this.lease);
-      commands = verdict.commands().stream().filter(c -> c.kind() != Kind.EXECUTE).iterator();
-    }
-
-    @Override
-    boolean passes(Frame message) {
-      if (message.type() == BackendMessage.COMMAND_COMPLETE) {
-        String tag = message.body().wireString();
-        if (cache.noteTag(tag)) {
-          statements.deallocateAll();
-        } else if (tag.equals(Kind.PREPARE.name()) || tag.equals(Kind.DEALLOCATE.name())) {
-          follow(tag, commands.hasNext() ? commands.next() : null);
-        }
-      }
-      return true;
-    }
-
-    private void follow(String tag, @Nullable Command command) {
-      if (command == null
-          || !command.kind().name().equals(tag)
-          || command.statement().startsWith(OwnNames.PREFIX)) {
-        lease.soil(Residue.STATEMENTS);
-      } else {
-        set(
-            command.statement(),
-            command.kind() == Kind.PREPARE ? new Statement(null, Verdict.UNKNOWN) : null);
-      }
     }
   }
 

@@ -1,0 +1,58 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.server.catalog.Catalog;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a database's {@code connect_query} on a new backend. Every scrub would undo the settings
+ * that it makes, a role among them, so they are read back for each fence to put in place again.
+ */
+final class ConnectQuery {
+  private static final Logger LOG = LoggerFactory.getLogger(ConnectQuery.class);
+
+  private ConnectQuery() {}
+
+  /** Calls {@code then} with null, or with why the backend has been closed. */
+  static void run(Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
+    backend.fence().soil(Residue.STATEMENTS);
+    new Errand(backend, "connect_query")
+        .attempt(
+            sql,
+            error -> {
+              if (error == null) {
+                readBack(backend, sql, then);
+              } else {
+                // PgBouncer logs this and goes on, but the query may be all that limits a role.
+                LOG.warn("{} connect_query failed: {}", backend, error.message());
+                fail(backend, error, then);
+              }
+            });
+  }
+
+  private static void readBack(
+      Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
+    Errand errand = new Errand(backend, "reading what connect_query set");
+    SettingsProbe probe = new SettingsProbe(backend, errand);
+    probe.ask(Set.copyOf(Catalog.guessSettings(sql)), true);
+    errand.attempt(
+        error -> {
+          if (error == null) {
+            backend.fence().setBaseline(probe.differences());
+            then.accept(null);
+          } else {
+            fail(backend, error, then);
+          }
+        });
+  }
+
+  private static void fail(
+      Backend backend, ErrorResponse error, Consumer<@Nullable ErrorResponse> then) {
+    backend.close("connect_query failed");
+    then.accept(ErrorResponse.fatal(error.sqlState(), "connect_query failed: " + error.message()));
+  }
+}

@@ -1,0 +1,66 @@
+package dev.havuz.server.backend;
+
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The custom settings that the backends of one pool have come to know. Once set, such a setting
+ * reads as an empty string for the rest of a backend's life, where it used to read as NULL, and row
+ * policies tell the two apart. Thread-safe.
+ */
+public final class Marks {
+  /** Stands for settings whose names were computed. */
+  public static final String ANY = "*";
+
+  /** Stands for having used temporary tables, after which this setting can no longer change. */
+  public static final String TEMP_BUFFERS = "temp_buffers";
+
+  private static final int MAX_NAMES = 1024;
+
+  /** After this many backends were replaced for clients that then set the name themselves. */
+  private static final int EVIDENT = 5;
+
+  private final Map<String, Integer> wasted = new ConcurrentHashMap<>();
+  private volatile Set<String> known = Set.of();
+  private volatile Set<String> placeholders = Set.of();
+
+  /** The union of two sets of marks; {@code marks} itself if that has them all. */
+  public static Set<String> union(Set<String> marks, Set<String> more) {
+    if (marks.containsAll(more)) {
+      return marks;
+    }
+    Set<String> all = new HashSet<>(marks);
+    more.forEach(name -> all.add(all.size() < MAX_NAMES || all.contains(name) ? name : ANY));
+    return Set.copyOf(all);
+  }
+
+  /** Every mark that some backend of the pool has had. */
+  public Set<String> known() {
+    return known;
+  }
+
+  /** Whether the application evidently sets this in its transactions, and so expects it marked. */
+  public boolean isExpected(String name) {
+    return wasted.getOrDefault(name, 0) >= EVIDENT;
+  }
+
+  /** A client for which a backend with this mark was replaced has gone on to make it itself. */
+  public void replacedInVain(String name) {
+    wasted.merge(name, 1, Integer::sum);
+  }
+
+  /** Whether these are all mere placeholders, which take any value. */
+  public boolean arePlaceholders(Set<String> names) {
+    return placeholders.containsAll(names);
+  }
+
+  public synchronized void notePlaceholders(Set<String> names) {
+    placeholders = union(placeholders, names);
+  }
+
+  synchronized void add(Set<String> marks) {
+    known = union(known, marks);
+  }
+}

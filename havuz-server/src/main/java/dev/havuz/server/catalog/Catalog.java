@@ -1,0 +1,231 @@
+package dev.havuz.server.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of the names in one database, and the verdicts that follow. Thread-safe.
+ *
+ * <p>It does no I/O and nothing polls. A verdict lists the names that are due, and whoever used it
+ * asks the server about them before giving up the backend. An answer is due again after DDL through
+ * Havuz, and when it is used after a second or so.
+ */
+public final class Catalog {
+  private static final long MIN_LIFE_NANOS = 1_000_000_000L;
+  private static final long MAX_LIFE_NANOS = 10_000_000_000L;
+
+  /** Answers last this many times as long as they took to get, so a vast catalog costs little. */
+  private static final int LIFE_PER_COST = 50;
+
+  private static final int MAX_ENTRIES = 50_000;
+  private static final int MAX_SCAN_BYTES = 8 << 20;
+  private static final int MAX_CACHED_SQL = 64 * 1024;
+
+  /** The most names that one verdict follows, and that one lookup adds to those it must ask. */
+  private static final int MAX_NAMES = 4096;
+
+  private final Cache<String, CatalogEntry> entries =
+      Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
+  private final Cache<Shape, Scan> scans =
+      Caffeine.newBuilder()
+          .maximumWeight(MAX_SCAN_BYTES)
+          .<Shape, Scan>weigher((shape, scan) -> shape.weight() + 64 * scan.names.size() + 512)
+          .executor(Runnable::run)
+          .build();
+
+  /** Names used since the last lookup. They are asked about together, and so fall due together. */
+  private final Set<String> inUse = ConcurrentHashMap.newKeySet();
+
+  private final AtomicLong epoch = new AtomicLong();
+  private final AtomicInteger lookups = new AtomicInteger();
+  private volatile long lifeNanos = MIN_LIFE_NANOS;
+  private volatile boolean hasCachedSequence;
+  private volatile boolean hasLastvalReader;
+  private volatile boolean hasFolding;
+
+  /** One question to the server, which must be {@link #finish}ed. */
+  public record Lookup(Set<String> names, long epoch, long startedAt) {}
+
+  /** The words in some text that could name a custom setting. */
+  public static List<String> guessSettings(String text) {
+    return CatalogEntry.guessSettings(text);
+  }
+
+  public Scan scan(byte[] sql, boolean standardConformingStrings) {
+    if (sql.length > MAX_CACHED_SQL) {
+      return Scanner.scan(sql, standardConformingStrings);
+    }
+    Shape shape = new Shape(sql, standardConformingStrings);
+    Scan scan = scans.getIfPresent(shape);
+    if (scan == null) {
+      scan = Scanner.scan(sql, standardConformingStrings);
+      if (scan.holdsForShape) {
+        scans.put(shape, scan);
+      }
+    }
+    return scan;
+  }
+
+  public Verdict verdict(Scan scan, long now) {
+    Verdict verdict = scan.verdict;
+    if (verdict == null || verdict.epoch() != epoch.get() || now - verdict.expiresAt() >= 0) {
+      verdict = new Walk(now).from(scan);
+      note(verdict.footprint());
+      scan.verdict = verdict;
+    }
+    return verdict;
+  }
+
+  /** Makes every answer due. */
+  public void schemaChanged() {
+    epoch.incrementAndGet();
+  }
+
+  /**
+   * Starts a lookup.
+   *
+   * @param together whether to take along the other names that are in use
+   */
+  public Lookup lookUp(Set<String> due, boolean together, long now) {
+    Set<String> names = new HashSet<>(due);
+    if (together) {
+      inUse.removeIf(name -> names.add(name) || names.contains(name));
+    }
+    lookups.incrementAndGet();
+    return new Lookup(names, epoch.get(), now);
+  }
+
+  /** Takes the rows of {@link CatalogQuery}, or null if it failed. */
+  public void finish(Lookup lookup, @Nullable List<List<@Nullable String>> rows, long now) {
+    if (rows != null) {
+      lifeNanos =
+          Math.max(
+              MIN_LIFE_NANOS,
+              Math.min(
+                  MAX_LIFE_NANOS, LIFE_PER_COST * (now - lookup.startedAt()) - MIN_LIFE_NANOS));
+      Map<String, CatalogEntry> answers = new HashMap<>();
+      lookup
+          .names()
+          .forEach(name -> answers.put(name, new CatalogEntry(lookup.epoch(), lookup.startedAt())));
+      for (List<@Nullable String> row : rows) {
+        CatalogEntry entry = answers.get(row.get(0));
+        if (entry != null) {
+          entry.add(requireNonNull(row.get(1)), Objects.requireNonNullElse(row.get(2), ""));
+        }
+      }
+      entries.putAll(answers);
+    }
+    lookups.decrementAndGet();
+  }
+
+  /** Whether discarding sequence state would burn cached values, and hide them from nobody. */
+  public boolean sparesSequences() {
+    return hasCachedSequence && !hasLastvalReader;
+  }
+
+  public boolean hasLastvalReader() {
+    return hasLastvalReader;
+  }
+
+  /** Whether a function has been seen that folds a setting into plans. */
+  public boolean hasFolding() {
+    return hasFolding;
+  }
+
+  /** Takes note of what some statement does that matters to the whole database. */
+  public void note(Footprint footprint) {
+    if (footprint.has(Effect.USES_CACHED_SEQUENCE)) {
+      hasCachedSequence = true;
+    }
+    if (footprint.has(Effect.READS_LASTVAL)) {
+      hasLastvalReader = true;
+    }
+    if (footprint.has(Effect.FOLDS_SETTING)) {
+      hasFolding = true;
+    }
+  }
+
+  /** Follows names from a statement through the code that they stand for. */
+  private final class Walk {
+    private record Visit(String name, boolean written, boolean inImmutable) {}
+
+    private final long now;
+    private final long walkEpoch = epoch.get();
+    private final long life = lifeNanos;
+    private final Footprint footprint = new Footprint();
+    private final Set<String> due = new HashSet<>();
+    private final Set<Visit> seen = new HashSet<>();
+    private final Queue<Visit> queue = new ArrayDeque<>();
+    private long expiresAt;
+
+    Walk(long now) {
+      this.now = now;
+      this.expiresAt = now + life;
+    }
+
+    Verdict from(Scan scan) {
+      take(scan, false);
+      if (!scan.names.isEmpty()) {
+        queue.add(new Visit(CatalogQuery.IMPLICIT, false, false));
+      }
+      for (Visit visit = queue.poll(); visit != null; visit = queue.poll()) {
+        visit(visit);
+      }
+      return new Verdict(footprint, due, walkEpoch, due.isEmpty() ? expiresAt : now);
+    }
+
+    private void take(Scan scan, boolean inImmutable) {
+      footprint.add(scan.footprint);
+      if (inImmutable && scan.footprint.has(Effect.READS_SETTING)) {
+        footprint.add(Effect.FOLDS_SETTING);
+      }
+      for (String name : scan.names) {
+        Visit visit = new Visit(name, scan.footprint.has(Effect.WRITES), inImmutable);
+        if (seen.size() >= MAX_NAMES) {
+          footprint.add(Effect.ACTS);
+          footprint.add(Effect.RUNS_UNKNOWN_CODE);
+        } else if (seen.add(visit)) {
+          queue.add(visit);
+        }
+      }
+    }
+
+    private void visit(Visit visit) {
+      CatalogEntry entry = entries.getIfPresent(visit.name());
+      if (entry == null) {
+        footprint.add(Effect.UNRESOLVED);
+        due.add(visit.name());
+        return;
+      }
+      if (inUse.size() < MAX_NAMES) {
+        inUse.add(visit.name());
+      }
+      // While one client renews an answer that has only just run out, the others go on using it.
+      long grace = lookups.get() > 0 ? life : 0;
+      if (entry.epoch != walkEpoch || now - entry.checkedAt >= life + grace) {
+        due.add(visit.name());
+      }
+      if (entry.checkedAt + life - expiresAt < 0) {
+        expiresAt = entry.checkedAt + life;
+      }
+      entry.onUse.forEach(code -> take(code, visit.inImmutable() || entry.immutable));
+      if (visit.written()) {
+        entry.onWrite.forEach(code -> take(code, false));
+      }
+    }
+  }
+}

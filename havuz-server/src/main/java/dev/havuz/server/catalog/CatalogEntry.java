@@ -1,0 +1,68 @@
+package dev.havuz.server.catalog;
+
+import dev.havuz.pgwire.Wire;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/**
+ * What all the functions, relations and types of one name may do, in whatever schema. Taking them
+ * together makes a verdict hold under every {@code search_path}.
+ */
+final class CatalogEntry {
+  private static final Pattern DOTTED_NAME = Pattern.compile("[a-z_]\\w*+(\\.[a-z_]\\w*+)++");
+  private static final int MAX_GUESSES = 64;
+
+  final long epoch;
+  final long checkedAt;
+
+  /** What naming it at all sets off. Each function has a scan of its own. */
+  final List<Scan> onUse = new ArrayList<>();
+
+  /** What changing its rows sets off as well. */
+  final List<Scan> onWrite = new ArrayList<>();
+
+  boolean immutable;
+
+  CatalogEntry(long epoch, long checkedAt) {
+    this.epoch = epoch;
+    this.checkedAt = checkedAt;
+  }
+
+  /**
+   * The words in some text that could name a custom setting. Asking for a wrong one is harmless.
+   */
+  static List<String> guessSettings(String text) {
+    return DOTTED_NAME
+        .matcher(Wire.lowerAscii(text))
+        .results()
+        .map(MatchResult::group)
+        .distinct()
+        .limit(MAX_GUESSES)
+        .toList();
+  }
+
+  /** Adds a row of {@link CatalogQuery}. */
+  void add(String kind, String code) {
+    Scan scan = new Scan();
+    Footprint footprint = scan.footprint;
+    switch (kind) {
+      case "expression", "write" -> Scanner.scanCode("select " + code, scan);
+      case "function", "view", "rule" -> {
+        footprint.add(Effect.RUNS_USER_CODE);
+        Scanner.scanCode(code, scan);
+      }
+      case "opaque" -> {
+        footprint.add(Effect.ACTS);
+        footprint.add(Effect.RUNS_UNKNOWN_CODE);
+        guessSettings(code).forEach(name -> footprint.sets(name, false));
+      }
+      case "acts" -> footprint.add(Effect.ACTS);
+      case "cached" -> footprint.add(Effect.USES_CACHED_SEQUENCE);
+      case "immutable" -> immutable = true;
+      default -> throw new IllegalArgumentException("unknown kind of catalog row: " + kind);
+    }
+    (kind.equals("write") || kind.equals("rule") ? onWrite : onUse).add(scan);
+  }
+}

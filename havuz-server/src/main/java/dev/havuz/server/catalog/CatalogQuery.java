@@ -1,0 +1,80 @@
+package dev.havuz.server.catalog;
+
+/** The query that tells what some names stand for. It needs no privilege, and uses only indexes. */
+public final class CatalogQuery {
+  /** Stands for the casts and operators, which can run without being named. */
+  static final String IMPLICIT = "";
+
+  /**
+   * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
+   * pg_catalog} on the path. OIDs below 16384 are those of built-in objects.
+   */
+  public static final String SQL =
+      """
+      WITH function AS MATERIALIZED (
+        SELECT p.oid, proname, prokind, provolatile, prosrc, proconfig, prorettype, lanname,
+          p.oid < 16384 AS builtin, lanname IN ('c', 'internal') AS compiled
+        FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE proname = ANY ($1::name[])
+      ), relation AS MATERIALIZED (
+        SELECT oid, relname, relkind, relrowsecurity FROM pg_class
+        WHERE relname = ANY ($1::name[]) AND oid >= 16384 AND relkind NOT IN ('i', 'I', 't')
+      ), type AS MATERIALIZED (
+        SELECT oid, typname, typbasetype, typrelid, typdefault FROM pg_type
+        WHERE typname = ANY ($1::name[]) AND oid >= 16384
+      )
+      SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
+      UNION SELECT proname, 'immutable', '' FROM function WHERE NOT builtin AND provolatile = 'i'
+      UNION SELECT proname, 'function',
+          CASE WHEN prosrc = '' THEN substring(pg_get_functiondef(oid) FROM '\\n(?:BEGIN ATOMIC|RETURN ).*')
+            ELSE prosrc END
+        FROM function WHERE NOT builtin AND lanname IN ('sql', 'plpgsql')
+      UNION SELECT proname, 'expression', concat_ws(' ', pg_get_function_arguments(oid), format_type(prorettype, NULL),
+          (SELECT string_agg(format('set_config(%L, 0, true)', split_part(c, '=', 1)), ' ')
+            FROM unnest(proconfig) c WHERE strpos(split_part(c, '=', 1), '.') > 0))
+        FROM function WHERE NOT builtin
+      UNION SELECT proname, 'opaque', CASE WHEN compiled THEN '' ELSE prosrc END FROM function f
+        WHERE NOT builtin AND lanname NOT IN ('sql', 'plpgsql') AND (NOT compiled OR (
+          provolatile = 'v' AND prorettype NOT IN ('trigger'::regtype, 'uuid'::regtype, 'bytea'::regtype)))
+      UNION SELECT proname, 'expression', concat_ws(' ', aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn, aggmfinalfn)
+        FROM function f JOIN pg_aggregate ON aggfnoid = f.oid WHERE NOT builtin
+      UNION SELECT relname, 'view', pg_get_viewdef(oid) FROM relation WHERE relkind = 'v'
+      UNION SELECT relname, 'write', 'update ' || pg_get_viewdef(oid) FROM relation WHERE relkind = 'v'
+      UNION SELECT relname, 'acts', '' FROM relation WHERE relkind = 'f'
+      UNION SELECT relname, 'cached', '' FROM relation JOIN pg_sequence ON seqrelid = oid WHERE seqcache > 1
+      UNION SELECT relname, 'expression', concat_ws(' ', pg_get_expr(polqual, r.oid), pg_get_expr(polwithcheck, r.oid))
+        FROM relation r JOIN pg_policy ON polrelid = r.oid WHERE relrowsecurity
+      UNION SELECT r.relname, CASE WHEN c.relkind = 'f' THEN 'acts' ELSE 'write' END, 'update ' || quote_ident(c.relname)
+        FROM relation r JOIN pg_inherits ON inhparent = r.oid JOIN pg_class c ON c.oid = inhrelid
+        WHERE c.relhastriggers OR c.relhassubclass OR c.relkind = 'f'
+      UNION SELECT relname, 'write', concat_ws(' ', tgfoid::regproc,
+          CASE WHEN tgqual IS NOT NULL THEN substring(pg_get_triggerdef(t.oid) FROM ' WHEN (.*) EXECUTE ') END)
+        FROM relation r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal
+      UNION SELECT r.relname, 'write', 'update ' || quote_ident(c.relname)
+        FROM relation r JOIN pg_trigger ON tgrelid = r.oid JOIN pg_class c ON c.oid = tgconstrrelid
+        WHERE tgisinternal AND tgfoid::regproc::text ~ '_(cascade|setnull|setdefault)_'
+      UNION SELECT relname, 'rule', substring(pg_get_ruledef(w.oid) FROM ' AS\\s(.*)')
+        FROM relation r JOIN pg_rewrite w ON ev_class = r.oid WHERE ev_type <> '1'
+      UNION SELECT relname, 'write', pg_get_expr(adbin, r.oid) FROM relation r JOIN pg_attrdef ON adrelid = r.oid
+      UNION SELECT relname, 'write', pg_get_expr(conbin, r.oid)
+        FROM relation r JOIN pg_constraint ON conrelid = r.oid WHERE conbin IS NOT NULL
+      UNION SELECT relname, 'write', concat_ws(' ', pg_get_expr(indexprs, r.oid), pg_get_expr(indpred, r.oid))
+        FROM relation r JOIN pg_index ON indrelid = r.oid WHERE indexprs IS NOT NULL OR indpred IS NOT NULL
+      UNION SELECT relname, CASE WHEN relkind = 'c' THEN 'expression' ELSE 'write' END, format_type(atttypid, NULL)
+        FROM relation r JOIN pg_attribute ON attrelid = r.oid WHERE atttypid >= 16384
+      UNION SELECT relname, 'write', objid::regclass::text
+        FROM relation r JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = r.oid
+        JOIN pg_sequence ON seqrelid = objid WHERE classid = 'pg_class'::regclass AND seqcache > 1
+      UNION SELECT typname, 'expression', concat_ws(' ', format_type(typbasetype, NULL), typdefault)
+        FROM type WHERE typbasetype <> 0
+      UNION SELECT typname, 'expression', pg_get_expr(conbin, 0)
+        FROM type t JOIN pg_constraint ON contypid = t.oid WHERE conbin IS NOT NULL
+      UNION SELECT '', 'expression', p.oid::regproc::text
+        FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+        WHERE '' = ANY ($1::name[]) AND lanname NOT IN ('c', 'internal') AND p.oid = ANY (ARRAY(
+            SELECT castfunc FROM pg_cast WHERE oid >= 16384
+            UNION ALL SELECT oprcode FROM pg_operator WHERE oid >= 16384))
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')
+      """;
+
+  private CatalogQuery() {}
+}

@@ -1,0 +1,49 @@
+package dev.havuz.server.catalog;
+
+/** Something that running SQL may do. */
+public enum Effect {
+  /** Anything that is more than a read which can be repeated, or rolled back, unnoticed. */
+  ACTS,
+  /** Changes rows, which brings triggers, defaults and constraints into play. */
+  WRITES,
+  /** Runs a view or a function that somebody could replace at any moment. */
+  RUNS_USER_CODE,
+  /** Runs code whose text cannot be known or read. */
+  RUNS_UNKNOWN_CODE,
+  /** Has a name about which the catalog has not been asked yet. */
+  UNRESOLVED,
+  BEGINS_TRANSACTION,
+  CHANGES_SCHEMA,
+  /** Changes the settings that new sessions of some role or database start with. */
+  CHANGES_DEFAULTS,
+
+  /** Changes built-in settings that it does not name. */
+  SETS_UNNAMED,
+  /** Changes, for the session, a setting whose name it computes. */
+  SETS_COMPUTED_NAME,
+  /** Brings into being a custom setting whose name it computes. */
+  MARKS_COMPUTED_NAME,
+  RESETS_ALL,
+  /** Reads a setting, or who the current user is. */
+  READS_SETTING,
+  READS_COMPUTED_NAME,
+  /** Reads a setting in a function declared IMMUTABLE, so that the value ends up in a plan. */
+  FOLDS_SETTING,
+
+  LOCKS,
+  /** Says that what it makes is temporary. Any DDL can be, under a suitable path. */
+  MAKES_TEMP,
+  HOLDS_CURSOR,
+  LISTENS,
+  NOTIFIES,
+  /** Makes or drops prepared statements. */
+  PREPARES,
+  SEEDS,
+  /** Loads a library or opens a link, which nothing but the end of the backend undoes. */
+  LOADS,
+  ADVANCES_SEQUENCE,
+  /** Draws on a sequence that hands out several values at a time. */
+  USES_CACHED_SEQUENCE,
+  READS_LASTVAL,
+  SIGNALS_BACKEND
+}

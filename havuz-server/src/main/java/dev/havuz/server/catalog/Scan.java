@@ -1,0 +1,132 @@
+package dev.havuz.server.catalog;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the text of a Query or a Parse says, before the catalog is asked. Texts that differ only in
+ * their literals mostly share one. Immutable but for two hints, which any thread may overwrite.
+ */
+public final class Scan {
+  /** For SQL that cannot be read at all. */
+  public static final Scan UNKNOWN = Scanner.unknown();
+
+  /** The single statements that Havuz treats specially. */
+  public enum Form {
+    /** SELECT, WITH, VALUES or TABLE. */
+    READ,
+    BEGIN,
+    /** SET TRANSACTION, but not of a snapshot. */
+    SET_TRANSACTION,
+    /** SET LOCAL of a custom setting, to one plain literal. */
+    SET_LOCAL,
+    /** A bare COMMIT. */
+    COMMIT,
+    ROLLBACK,
+    DISCARD_ALL,
+    OTHER
+  }
+
+  /** The commands that name a prepared statement. The first two have their name as their tag. */
+  public enum Kind {
+    PREPARE,
+    DEALLOCATE,
+    EXECUTE
+  }
+
+  /**
+   * A command that names a prepared statement.
+   *
+   * @param body for a PREPARE, the text after AS
+   */
+  public record Command(Kind kind, String statement, String body) {}
+
+  /**
+   * A statement that puts settings back to their defaults.
+   *
+   * @param setting null for RESET ALL
+   * @param index how many statements come before it
+   * @param end the offset just after it
+   */
+  public record Reset(@Nullable String setting, boolean local, int index, int end) {}
+
+  /**
+   * A {@code set_config} whose name is a bound value.
+   *
+   * @param name the index of that parameter
+   * @param local whether the third argument is the constant true
+   */
+  public record BoundSetting(int name, boolean local) {}
+
+  final Footprint footprint = new Footprint();
+  final Set<String> names = new HashSet<>();
+  final List<Command> commands = new ArrayList<>();
+  final List<Reset> resets = new ArrayList<>();
+  final List<BoundSetting> boundSettings = new ArrayList<>();
+  final Set<String> databases = new HashSet<>();
+  Form form = Form.OTHER;
+  boolean endsTransaction;
+  boolean deallocates;
+  boolean whole = true;
+  boolean nonAsciiName;
+
+  /** Whether every text of the same {@link Shape} would give this scan. */
+  boolean holdsForShape = true;
+
+  volatile @Nullable Verdict verdict;
+  private final Pace pace = new Pace();
+
+  Scan() {}
+
+  /** What the text does by itself. */
+  public Footprint footprint() {
+    return footprint;
+  }
+
+  public Form form() {
+    return form;
+  }
+
+  public List<Command> commands() {
+    return commands;
+  }
+
+  public List<Reset> resets() {
+    return resets;
+  }
+
+  public List<BoundSetting> boundSettings() {
+    return boundSettings;
+  }
+
+  /** The databases that it drops, renames or copies, and which nobody may then be connected to. */
+  public Set<String> databases() {
+    return databases;
+  }
+
+  /** Whether it may be one of the commands that a failed transaction takes. */
+  public boolean endsTransaction() {
+    return endsTransaction;
+  }
+
+  /** Whether its tags must be watched for prepared statements that are made or dropped. */
+  public boolean deallocates() {
+    return deallocates;
+  }
+
+  /** Whether all of the text could be read. */
+  public boolean isWhole() {
+    return whole;
+  }
+
+  public boolean hasNonAsciiName() {
+    return nonAsciiName;
+  }
+
+  public Pace pace() {
+    return pace;
+  }
+}

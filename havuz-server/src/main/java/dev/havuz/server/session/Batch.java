@@ -1,0 +1,238 @@
+package dev.havuz.server.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.backend.Borrower;
+import dev.havuz.server.backend.Chore;
+import dev.havuz.server.backend.Fence;
+import dev.havuz.server.backend.Ledger;
+import dev.havuz.server.backend.Reply;
+import dev.havuz.server.backend.Residue;
+import dev.havuz.server.backend.Sender;
+import dev.havuz.server.catalog.Footprint;
+import dev.havuz.server.config.Settings;
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Inert reads of several clients with equal settings, sent to one backend in one write and answered
+ * in one. That saves both sides most of their system calls and wake-ups.
+ *
+ * <pre>BEGIN READ ONLY; read 1; ROLLBACK AND CHAIN; read 2; ... ROLLBACK; Sync</pre>
+ *
+ * <p>Each read has its own snapshot, and the server refuses a write and undoes a setting, so a
+ * stale verdict does no harm. For the same reason any read can be run again: whatever goes wrong,
+ * those who have no answer yet are sent off to run alone. A batch never waits in order to fill: it
+ * takes what arrives in the same turn of the loop, and while it waits for a backend anyway.
+ */
+final class Batch implements Borrower.Client, Backend.Holder {
+  /** Joining passes whoever has queued since the batch did, so it is allowed only this long. */
+  private static final long JOIN_NANOS = 2_000_000;
+
+  /** The most work that a batch is expected to be, which is how long its first member waits. */
+  private static final long MAX_COST_NANOS = 3_000_000;
+
+  /** After this the members go elsewhere, and after each further period the batch is canceled. */
+  private static final Duration STALL = Duration.ofMillis(10);
+
+  private final BackendPool pool;
+  private final SessionSettings settings;
+  private final EventLoop loop;
+  private final Borrower borrower;
+  private final Consumer<Batch> onClosed;
+  private final long openedAt;
+  private final List<BatchMember> members = new ArrayList<>(16);
+  private final Footprint footprint = new Footprint();
+  private final Guard guard = new Guard();
+  private long costNanos;
+  private long sentAt;
+  private @Nullable Backend backend;
+  private @Nullable ScheduledFuture<?> stallTimer;
+  private boolean rolledBack;
+
+  Batch(Session first, long now, Consumer<Batch> onClosed) {
+    this.pool = first.pool();
+    this.settings = first.state().settings();
+    this.loop = first.connection().loop();
+    this.borrower = new Borrower(pool, first.connection(), this);
+    this.onClosed = onClosed;
+    this.openedAt = now;
+    // Runs once the loop has read from every socket that was ready.
+    first.connection().post(borrower::borrow);
+  }
+
+  boolean hasRoom(int limit, long moreNanos, long now) {
+    return members.size() < limit
+        && costNanos + moreNanos <= MAX_COST_NANOS
+        && now - openedAt <= JOIN_NANOS;
+  }
+
+  BatchMember add(Session session, SingleRequest request, Footprint verdict) {
+    BatchMember member = new BatchMember(session, request);
+    members.add(member);
+    costNanos += request.scan().pace().costNanos();
+    if (!verdict.isEmpty()) {
+      footprint.add(verdict);
+    }
+    return member;
+  }
+
+  @Override
+  public int rank(Backend candidate) {
+    return !accepts(candidate) ? -1 : candidate.occupant() == settings.fullKey() ? 1 : 0;
+  }
+
+  @Override
+  public boolean accepts(Backend candidate) {
+    return settings.marks().containsAll(candidate.marks())
+        || MarkFilter.of(settings, pool.marks(), footprint, true).accepts(candidate);
+  }
+
+  @Override
+  public boolean outwaitsOutage() {
+    return true;
+  }
+
+  @Override
+  public void borrowFailed(ErrorResponse error) {
+    onClosed.accept(this);
+    members.forEach(member -> member.fail(error));
+  }
+
+  @Override
+  public void borrowed(Backend granted) {
+    onClosed.accept(this);
+    members.removeIf(BatchMember::hasLeft);
+    if (members.isEmpty()) {
+      granted.release(System.nanoTime());
+    } else if (members.size() == 1) {
+      members.get(0).runAloneOn(granted, borrower);
+    } else {
+      backend = granted;
+      granted.hold(this);
+      granted.connection().run(() -> send(granted));
+    }
+  }
+
+  @Override
+  public Reply unsolicited() {
+    return Reply.IGNORED;
+  }
+
+  @Override
+  public void progress() {
+    Backend held = requireNonNull(backend);
+    Ledger ledger = held.ledger();
+    if (guard.error() != null) {
+      held.close("the fence failed: " + guard.error().message());
+      lost("");
+      return;
+    }
+    long now = System.nanoTime();
+    boolean over = ledger.isAtRest();
+    if (over && ledger.isIdle() && !held.isBeingCanceled()) {
+      // First, so that the next batch is on its way while these answers are being sent.
+      stopTimer();
+      held.release(now);
+    } else if (over && !ledger.isIdle()) {
+      rollBack(held);
+    }
+    long share = (now - sentAt) / members.size();
+    for (int i = 0; i < members.size(); i++) {
+      members.get(i).progress(held, share, over);
+    }
+  }
+
+  @Override
+  public void lost(String reason) {
+    stopTimer();
+    members.forEach(BatchMember::retry);
+  }
+
+  private void send(Backend to) {
+    sentAt = System.nanoTime();
+    Sender sender = to.sender();
+    Reply quiet = guard.during(Guard.Stage.SCRUB);
+    if (!to.fence().isFitFor(settings.fullKey(), sentAt)) {
+      to.fence()
+          .write(
+              new Fence.Target(settings.values(), settings.marks(), Set.of()),
+              sentAt,
+              quiet,
+              quiet);
+      to.setOccupant(settings.fullKey());
+    }
+    sender.closeStatementsBeyond(pool.settings().maxPreparedStatements());
+    sender.run(Chore.BEGIN_READ_ONLY, quiet);
+    Map<Object, BatchMember.Reprepared> prepared = new HashMap<>(0);
+    for (int i = 0; i < members.size(); i++) {
+      members.get(i).send(to, prepared, sentAt);
+      sender.run(i + 1 < members.size() ? Chore.ROLLBACK_AND_CHAIN : Chore.ROLLBACK, Reply.IGNORED);
+    }
+    sender.sync(Reply.IGNORED);
+    to.fence().soil(Residue.of(footprint));
+    to.connection().out().flush();
+    stallTimer =
+        loop.scheduleWithFixedDelay(
+            new Watch(to), STALL.toNanos(), STALL.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  private void rollBack(Backend held) {
+    if (held.isBeingCanceled()) {
+      return;
+    }
+    if (rolledBack) {
+      held.close("a batch could not be rolled back");
+      lost("");
+      return;
+    }
+    rolledBack = true;
+    held.sender().runOnce("ROLLBACK", Reply.IGNORED);
+    held.sender().sync(Reply.IGNORED);
+    held.connection().out().flush();
+  }
+
+  private void stopTimer() {
+    if (stallTimer != null) {
+      stallTimer.cancel(false);
+    }
+  }
+
+  /** A lock, a slow plan or a large result holds back even the answers that came before it. */
+  private final class Watch implements Runnable {
+    private final Backend watched;
+    private int periods;
+
+    Watch(Backend watched) {
+      this.watched = watched;
+    }
+
+    @Override
+    public void run() {
+      members.forEach(BatchMember::stalled);
+      periods++;
+      // A cancel that comes between two statements is dropped, so it is repeated, ever less often.
+      boolean due = periods > 1 && Integer.bitCount(periods) == 1;
+      if (due && !rolledBack && !watched.isBeingCanceled() && !watched.ledger().owesNothing()) {
+        watched.cancel();
+      }
+      Duration limit = pool.settings().config().get(Settings.SERVER_CONNECT_TIMEOUT);
+      if (!limit.isZero() && System.nanoTime() - sentAt > limit.toNanos()) {
+        watched.close("a batch could not be canceled");
+        stopTimer();
+      }
+    }
+  }
+}

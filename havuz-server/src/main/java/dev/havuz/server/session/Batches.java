@@ -1,0 +1,48 @@
+package dev.havuz.server.session;
+
+import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Verdict;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The batches that are still taking members: for each loop, one for each pool and settings. */
+public final class Batches {
+  private record Key(BackendPool pool, Object settings) {}
+
+  private final List<Map<Key, Batch>> open = new ArrayList<>();
+
+  public Batches(int lanes) {
+    for (int i = 0; i < lanes; i++) {
+      open.add(new HashMap<>());
+    }
+  }
+
+  /** Adds a request to a batch; returns null if it is not fit for one. */
+  @Nullable BatchMember join(Session session, SingleRequest request, long now) {
+    BackendPool pool = session.pool();
+    int limit = pool.settings().maxBatchSize();
+    Scan scan = request.scan();
+    if (limit < 2
+        || scan.form() != Scan.Form.READ
+        || !scan.pace().isProven()
+        || !BatchMember.fits(session, request)) {
+      return null;
+    }
+    Verdict verdict = pool.database().catalog().verdict(scan, now);
+    if (!verdict.isInert() || !verdict.due().isEmpty()) {
+      return null;
+    }
+    Map<Key, Batch> lane = open.get(session.connection().lane());
+    Key key = new Key(pool, session.state().settings().fullKey());
+    Batch batch = lane.get(key);
+    if (batch == null || !batch.hasRoom(limit, scan.pace().costNanos(), now)) {
+      batch = new Batch(session, now, closed -> lane.remove(key, closed));
+      lane.put(key, batch);
+    }
+    return batch.add(session, request, verdict.footprint());
+  }
+}

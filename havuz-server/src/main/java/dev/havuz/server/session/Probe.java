@@ -1,0 +1,183 @@
+package dev.havuz.server.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.Chore;
+import dev.havuz.server.backend.Errand;
+import dev.havuz.server.backend.SettingsProbe;
+import dev.havuz.server.backend.SharedListener;
+import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Footprint;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One round of questions to an idle backend about its session, and what follows for the client. */
+final class Probe {
+  /** These show in ParameterStatus, but are not the session's to set. */
+  private static final Set<String> READ_ONLY =
+      Set.of(
+          "is_superuser",
+          "server_version",
+          "server_encoding",
+          "integer_datetimes",
+          "in_hot_standby");
+
+  private final Backend backend;
+  private final SessionState state;
+  private final Footprint ran;
+  private final Set<String> settingNames = new HashSet<>();
+  private final Map<Pin, Chore> pinQuestions = new EnumMap<>(Pin.class);
+  private final Map<Pin, Errand.Rows> pinAnswers = new EnumMap<>(Pin.class);
+  private final boolean listsChannels;
+  private final boolean listsStatements;
+  private boolean unnamed;
+  private @Nullable SettingsProbe settings;
+  private Errand.@Nullable Rows channels;
+  private Errand.@Nullable Rows statements;
+
+  /** Works out which questions what has run calls for; often none. */
+  Probe(Backend backend, SessionState state, Tracker tracker, boolean listening) {
+    this.backend = backend;
+    this.state = state;
+    this.ran = tracker.ran();
+    boolean unknown = ran.has(Effect.RUNS_UNKNOWN_CODE);
+    boolean acted = ran.has(Effect.ACTS);
+    askIf(Pin.ADVISORY_LOCK, Chore.FIND_LOCKS, unknown || ran.has(Effect.LOCKS));
+    askIf(Pin.TEMP, Chore.FIND_TEMP, unknown || ran.has(Effect.CHANGES_SCHEMA));
+    askIf(Pin.CURSOR, Chore.FIND_CURSORS, unknown || ran.has(Effect.HOLDS_CURSOR));
+    listsChannels =
+        unknown
+            || ran.has(Effect.LISTENS)
+            || (acted && (listening || state.pins.contains(Pin.LISTEN)));
+    listsStatements = unknown || ran.has(Effect.PREPARES);
+    unnamed = unknown || ran.has(Effect.SETS_UNNAMED) || ran.has(Effect.SETS_COMPUTED_NAME);
+    settingNames.addAll(ran.set());
+    tracker.possibleMarks().stream()
+        .filter(name -> Footprint.isCustom(name) && !state.settings().marks().contains(name))
+        .forEach(settingNames::add);
+    // What the client has not changed since its login, no reset can change either.
+    state
+        .settings()
+        .values()
+        .forEach(
+            (name, value) -> {
+              boolean reset = ran.has(Effect.RESETS_ALL) || ran.reset().contains(name);
+              if (unnamed
+                  || (reset && !value.equals(state.startup.get(name)))
+                  || (reset && tracker.hasHiddenReset())) {
+                settingNames.add(name);
+              }
+            });
+    if (unknown) {
+      settingNames.addAll(tracker.guessedSettings());
+      backend.pool().marks().known().stream()
+          .filter(Footprint::isCustom)
+          .forEach(settingNames::add);
+    }
+  }
+
+  boolean isNeeded() {
+    return readsSettings() || listsChannels || listsStatements || !pinQuestions.isEmpty();
+  }
+
+  /** Leaves the built-in settings to the listing, which passes over those that may not be read. */
+  void avoidNamingBuiltIns() {
+    unnamed |= settingNames.removeIf(name -> !Footprint.isCustom(name));
+  }
+
+  /** Sends the questions. The client's own limits and role are lifted while they run. */
+  void ask(Consumer<@Nullable ErrorResponse> then) {
+    Errand errand = new Errand(backend, "reading the session's state");
+    backend.sender().closeStatementsBeyond(Integer.MAX_VALUE);
+    settings = new SettingsProbe(backend, errand);
+    pinQuestions.forEach((pin, chore) -> pinAnswers.put(pin, errand.ask(chore, List.of())));
+    channels = listsChannels ? errand.ask(Chore.LIST_CHANNELS, List.of()) : null;
+    statements = listsStatements ? errand.ask(Chore.LIST_STATEMENTS, List.of()) : null;
+    settings.ask(settingNames, unnamed);
+    errand.attempt(then);
+  }
+
+  /** The channels that the backend listens on for the client; null if they cannot have changed. */
+  @Nullable Set<String> channels() {
+    return channels == null
+        ? null
+        : channels.firstColumn().stream()
+            .filter(name -> !name.equals(SharedListener.CUT))
+            .collect(Collectors.toSet());
+  }
+
+  /** The backend's prepared statements, with the text of those that SQL made; null if unchanged. */
+  @Nullable Map<String, @Nullable String> statements() {
+    if (statements == null) {
+      return null;
+    }
+    Map<String, @Nullable String> all = new HashMap<>();
+    statements.all().forEach(row -> all.put(requireNonNull(row.get(0)), row.get(1)));
+    return all;
+  }
+
+  /**
+   * Puts the answers about pins and settings into the session's state.
+   *
+   * @return whether the backend is in just that state
+   */
+  boolean apply(boolean hiddenReset) {
+    pinAnswers.forEach((pin, rows) -> state.pin(pin, !rows.all().isEmpty()));
+    Map<String, String> found = requireNonNull(settings).values();
+    Map<String, String> differences = settings.differences();
+    Map<String, String> values = new LinkedHashMap<>(state.settings().values());
+    if (unnamed) {
+      values.keySet().removeIf(name -> !found.containsKey(name));
+    }
+    boolean matches = true;
+    for (Map.Entry<String, String> setting : found.entrySet()) {
+      String name = setting.getKey();
+      boolean reset = ran.has(Effect.RESETS_ALL) || ran.reset().contains(name);
+      String origin = state.startup.getOrDefault(name, backend.fence().baseline().get(name));
+      if (differences.containsKey(name) || (origin != null && !reset)) {
+        values.put(name, setting.getValue());
+      } else if (origin == null) {
+        values.remove(name);
+      } else if (hiddenReset || !state.startup.containsKey(name)) {
+        // The server's default is not what this session started with.
+        values.put(name, origin);
+        matches = false;
+      } else {
+        values.put(name, setting.getValue());
+      }
+    }
+    values.keySet().removeAll(READ_ONLY);
+    Set<String> marks =
+        found.keySet().stream().filter(Footprint::isCustom).collect(Collectors.toSet());
+    backend.mark(marks);
+    backend.pool().marks().notePlaceholders(settings.blankByDefault());
+    // Unknown code is asked about marks that other clients may have made here.
+    marks.removeIf(
+        name ->
+            !ran.set().contains(name)
+                && !ran.setLocally().contains(name)
+                && !ran.reset().contains(name));
+    state.update(values, marks, backend.pool().marks());
+    return matches;
+  }
+
+  private boolean readsSettings() {
+    return unnamed || !settingNames.isEmpty();
+  }
+
+  private void askIf(Pin pin, Chore question, boolean mayHaveCome) {
+    if (mayHaveCome || (state.pins.contains(pin) && ran.has(Effect.ACTS))) {
+      pinQuestions.put(pin, question);
+    }
+  }
+}

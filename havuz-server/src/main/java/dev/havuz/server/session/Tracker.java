@@ -1,0 +1,301 @@
+package dev.havuz.server.session;
+
+import dev.havuz.pgwire.BindValues;
+import dev.havuz.pgwire.BodyReader;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.Wire;
+import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.Marks;
+import dev.havuz.server.backend.Residue;
+import dev.havuz.server.catalog.Catalog;
+import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Footprint;
+import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Verdict;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers what the statements of one lease may have done, for the scrub and the {@link Review}. */
+final class Tracker {
+  /** Past this many different statements, the rest count as unknown code. */
+  private static final int MAX_SCANS = 1024;
+
+  private static final ErrorResponse NO_SLOT_FOR_LISTENER =
+      ErrorResponse.error(
+              SqlState.TOO_MANY_CONNECTIONS,
+              "LISTEN would take the only server connection of the pool")
+          .withHint("Allow the pool two connections or more.");
+
+  private static final Set<Effect> CASTING_DOUBT =
+      EnumSet.of(
+          Effect.UNRESOLVED,
+          Effect.RUNS_UNKNOWN_CODE,
+          Effect.SETS_UNNAMED,
+          Effect.MARKS_COMPUTED_NAME,
+          Effect.RESETS_ALL,
+          Effect.MAKES_TEMP);
+
+  private static final Set<Effect> READING_SEQUENCES =
+      EnumSet.of(
+          Effect.READS_LASTVAL, Effect.UNRESOLVED, Effect.RUNS_UNKNOWN_CODE, Effect.RUNS_USER_CODE);
+
+  private final Lease lease;
+  private final Backend backend;
+  private final SessionState state;
+  private final Catalog catalog;
+
+  /** What has run, without what the {@link #unverified} scans may turn out to add. */
+  private Footprint ran = new Footprint();
+
+  private final Set<Scan> unverified = new HashSet<>();
+  private final Set<String> guessedSettings = new HashSet<>();
+  private Map<String, String> parametersBefore;
+  private @Nullable Verdict last;
+  private boolean inDoubt;
+  private boolean plansDiscarded;
+  private boolean schemaChanged;
+  private boolean defaultsChanged;
+  private boolean mayListen;
+  private boolean hiddenReset;
+  private boolean discardedAll;
+
+  Tracker(Lease lease, Backend backend, SessionState state) {
+    this.lease = lease;
+    this.backend = backend;
+    this.state = state;
+    this.catalog = backend.pool().database().catalog();
+    this.parametersBefore = state.parameters();
+  }
+
+  /**
+   * Notes a statement that is about to be sent.
+   *
+   * @return false if it must be held, since something has to be done first
+   */
+  boolean willRun(Statement statement) {
+    Scan scan = statement.scan;
+    Verdict verdict = lease.isForLife() ? null : catalog.verdict(scan, System.nanoTime());
+    if (verdict != null && verdict == last) {
+      return true;
+    }
+    Footprint footprint = verdict == null ? scan.footprint() : verdict.footprint();
+    if (!footprint.isEmpty()) {
+      if (verdict != null && !prepareFor(scan, footprint)) {
+        return false;
+      }
+      addVerified(scan, footprint);
+      scan.databases().forEach(backend.pool()::vacateDatabase);
+    }
+    if (verdict != null && (!verdict.due().isEmpty() || ran.has(Effect.CHANGES_SCHEMA))) {
+      remember(scan);
+    }
+    Definition definition = statement.definition();
+    if (definition != null
+        && (footprint.has(Effect.RUNS_UNKNOWN_CODE) || footprint.has(Effect.UNRESOLVED))) {
+      Catalog.guessSettings(definition.sql()).stream()
+          .limit(MAX_SCANS - guessedSettings.size())
+          .forEach(guessedSettings::add);
+    }
+    last = footprint.has(Effect.ACTS) ? null : verdict;
+    return true;
+  }
+
+  /** Notes the settings whose names come as bound values, if those are in sight. */
+  void willBind(Scan scan, @Nullable BodyReader values) {
+    if (!scan.boundSettings().isEmpty()) {
+      add(boundSettings(scan, values));
+    }
+  }
+
+  static Footprint boundSettings(Scan scan, @Nullable BodyReader values) {
+    List<@Nullable String> bound = List.of();
+    try {
+      bound = values == null ? bound : BindValues.read(values).values();
+    } catch (ProtocolException outOfSight) {
+      // The names then count as computed.
+    }
+    Footprint footprint = new Footprint();
+    for (Scan.BoundSetting setting : scan.boundSettings()) {
+      String name = setting.name() < bound.size() ? bound.get(setting.name()) : null;
+      footprint.sets(name == null ? null : Wire.lowerAscii(name), setting.local());
+    }
+    return footprint;
+  }
+
+  /** Adds the verdict on a statement. */
+  void addVerified(Scan scan, Footprint footprint) {
+    add(footprint);
+    boolean resets = footprint.has(Effect.RESETS_ALL) || !footprint.reset().isEmpty();
+    hiddenReset |= resets && scan.resets().isEmpty() && scan.form() != Scan.Form.DISCARD_ALL;
+  }
+
+  /** Takes the tag of a command that has completed, in a text whose tags are watched. */
+  void noteTag(String tag, Scan scan) {
+    discardedAll |= tag.equals("DISCARD ALL");
+    if (tag.equals("SET") && !scan.isWhole()) {
+      ran.sets(null, false);
+    }
+  }
+
+  /** Whether a function may have reset a setting, which no {@link Restoration} can follow. */
+  boolean hasHiddenReset() {
+    return hiddenReset;
+  }
+
+  boolean hasDiscardedAll() {
+    return discardedAll;
+  }
+
+  /** Whether anything in this lease may have made the backend listen. */
+  boolean mayListen() {
+    return mayListen;
+  }
+
+  void add(Footprint footprint) {
+    ran.add(footprint);
+    backend.fence().soil(Residue.of(footprint));
+    boolean opaque = footprint.has(Effect.UNRESOLVED) || footprint.has(Effect.RUNS_UNKNOWN_CODE);
+    if (opaque || footprint.has(Effect.NOTIFIES)) {
+      backend.notifyAs(lease.session().pid());
+    }
+    mayListen |= opaque || footprint.has(Effect.LISTENS);
+    schemaChanged |= footprint.has(Effect.CHANGES_SCHEMA);
+    defaultsChanged |= footprint.has(Effect.CHANGES_DEFAULTS);
+    inDoubt |=
+        footprint.hasAny(CASTING_DOUBT)
+            || affectsAnalysis(footprint.set())
+            || affectsAnalysis(footprint.setLocally())
+            || affectsAnalysis(footprint.reset());
+  }
+
+  /** The client is about to be told that a request is over. */
+  void ready(boolean idle) {
+    if (idle && schemaChanged) {
+      catalog.schemaChanged();
+    }
+    if (idle && defaultsChanged) {
+      backend.pool().defaultsChanged();
+    }
+    // In a pipeline, the command may belong to a later request than this one.
+    boolean pending = !idle || backend.ledger().owesMoreRequests();
+    schemaChanged &= pending;
+    defaultsChanged &= pending;
+  }
+
+  /** Whether the server may analyse a statement otherwise than the session's settings say. */
+  boolean isInDoubt() {
+    return inDoubt || !state.pins.isEmpty();
+  }
+
+  Footprint ran() {
+    return ran;
+  }
+
+  /** The scans whose verdicts have to be checked against the catalog. */
+  Set<Scan> unverified() {
+    return unverified;
+  }
+
+  /** Names that unknown code may have been given to set. */
+  Set<String> guessedSettings() {
+    return guessedSettings;
+  }
+
+  /** Adds the reported parameters that have changed, foreseen or not. */
+  void noteReportedChanges() {
+    Map<String, String> now = state.parameters();
+    if (now != parametersBefore && !parametersBefore.isEmpty() && !now.equals(parametersBefore)) {
+      // A change of role shows only as one of is_superuser, and the role is always read.
+      now.forEach(
+          (name, value) -> {
+            if (!value.equals(parametersBefore.get(name))) {
+              ran.sets(Wire.lowerAscii(name), false);
+            }
+          });
+    }
+    parametersBefore = now;
+  }
+
+  /** The custom settings that what has run may have brought into being. */
+  Set<String> possibleMarks() {
+    if (!ran.has(Effect.ACTS)) {
+      return Set.of();
+    }
+    Set<String> marks = new HashSet<>(ran.set());
+    marks.addAll(ran.setLocally());
+    marks.addAll(ran.reset());
+    marks.removeIf(name -> !Footprint.isCustom(name));
+    if (ran.has(Effect.MARKS_COMPUTED_NAME)) {
+      marks.add(Marks.ANY);
+    }
+    return marks;
+  }
+
+  /** Assumes the worst of a backend that is given up without a review. */
+  void assumeWorst() {
+    backend.mark(possibleMarks());
+    if (ran.has(Effect.UNRESOLVED) || !unverified.isEmpty()) {
+      backend.fence().soil(Residue.PLANS);
+    }
+    if (ran.has(Effect.UNRESOLVED) || ran.has(Effect.RUNS_UNKNOWN_CODE)) {
+      backend.mark(Set.of(Marks.ANY));
+    }
+    if (ran.has(Effect.MAKES_TEMP)) {
+      backend.mark(Set.of(Marks.TEMP_BUFFERS));
+    }
+    if (ran.has(Effect.LOADS)) {
+      backend.pool().slots().closeWhenReleased(backend.slot());
+    }
+  }
+
+  /** Starts afresh, now that the session's state says all that has happened. */
+  void reviewed() {
+    ran = new Footprint();
+    unverified.clear();
+    guessedSettings.clear();
+    last = null;
+    inDoubt = false;
+    hiddenReset = false;
+    discardedAll = false;
+  }
+
+  private void remember(Scan scan) {
+    if (unverified.size() < MAX_SCANS) {
+      unverified.add(scan);
+    } else if (!unverified.contains(scan)) {
+      add(Scan.UNKNOWN.footprint());
+    }
+  }
+
+  private boolean prepareFor(Scan scan, Footprint footprint) {
+    if (scan.footprint().has(Effect.LISTENS) && backend.pool().hasSingleSlot()) {
+      lease.refuse(NO_SLOT_FOR_LISTENER, true);
+      return false;
+    }
+    if (backend.fence().hasOthersSequences() && footprint.hasAny(READING_SEQUENCES)) {
+      lease.runFirst("DISCARD SEQUENCES", backend.fence()::sequencesDiscarded);
+      return false;
+    }
+    // A plan notices a new temporary table of the same name only if that creates the schema.
+    if (footprint.has(Effect.MAKES_TEMP)
+        && !plansDiscarded
+        && !backend.ledger().isInFailedTransaction()) {
+      backend.fence().soil(Residue.OBJECTS);
+      if (backend.marks().contains(Marks.TEMP_BUFFERS)) {
+        lease.runFirst("DISCARD PLANS", () -> plansDiscarded = true);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean affectsAnalysis(Set<String> settings) {
+    return !settings.isEmpty() && settings.stream().anyMatch(SessionSettings::affectsAnalysis);
+  }
+}
