@@ -5,8 +5,6 @@ import dev.havuz.testkit.process.Checkout;
 import dev.havuz.testkit.process.Pooler;
 import dev.havuz.testkit.process.Teardown;
 import dev.havuz.testkit.wire.WireClient;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +19,6 @@ final class Rig {
 
   /** Room for the pools, and for connections of the last run that are still closing. */
   private static final int SPARE_CONNECTIONS = 100;
-
-  private static final String UNPRIVILEGED = "nobody";
 
   private final Teardown teardown;
   private final Path folder;
@@ -40,7 +36,7 @@ final class Rig {
     String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
     startPooler("Havuz", List.of(Checkout.launcher()), threads);
     if (options.pgbouncer != null) {
-      startPooler("PgBouncer", pgbouncerCommand(options.pgbouncer), "");
+      startPooler("PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), "");
     }
     if (options.direct) {
       targets.add(direct());
@@ -106,17 +102,5 @@ final class Rig {
         log_disconnections = 0
         """
         .formatted(LOGIN, ThrowawayPostgres.HOST, postgres.port(), POOL_SIZE, maxClients);
-  }
-
-  /** PgBouncer refuses to be root, and the user that it becomes must reach the folder. */
-  private List<String> pgbouncerCommand(Path binary) throws IOException {
-    String program = binary.toAbsolutePath().toString();
-    if (!System.getProperty("user.name").equals("root")) {
-      return List.of(program);
-    }
-    Files.setOwner(
-        folder,
-        folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(UNPRIVILEGED));
-    return List.of(program, "-u", UNPRIVILEGED);
   }
 }

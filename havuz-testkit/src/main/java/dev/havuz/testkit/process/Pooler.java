@@ -15,6 +15,7 @@ import java.util.List;
 public record Pooler(Child process, int port) implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration START_LIMIT = Duration.ofSeconds(60);
+  private static final String UNPRIVILEGED = "nobody";
 
   /**
    * Returns once the pooler listens.
@@ -46,6 +47,18 @@ public record Pooler(Child process, int port) implements AutoCloseable {
           command.get(0) + " did not start:\n" + pooler.process.output());
     }
     return pooler;
+  }
+
+  /** PgBouncer refuses to be root, and the user that it becomes must reach the folder. */
+  public static List<String> pgbouncerCommand(Path binary, Path folder) throws IOException {
+    String program = binary.toAbsolutePath().toString();
+    if (!System.getProperty("user.name").equals("root")) {
+      return List.of(program);
+    }
+    Files.setOwner(
+        folder,
+        folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(UNPRIVILEGED));
+    return List.of(program, "-u", UNPRIVILEGED);
   }
 
   @Override
