@@ -17,6 +17,7 @@
     <module>havuz-testkit</module>
     <module>havuz-server</module>
     <module>bench</module>
+    <module>compat</module>
   </modules>
 
   <properties>

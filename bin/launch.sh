@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Finds Java and keeps the build fresh, for bin/havuz and bench/run. They set $root, the checkout.
+# Finds Java and keeps the build fresh, for bin/havuz and the run scripts. They set $root, the checkout.
 
 : "${root:?}"
 oldest_java=17
