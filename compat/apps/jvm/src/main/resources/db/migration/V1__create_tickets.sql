@@ -1,0 +1,1 @@
+CREATE TABLE tickets (locks int NOT NULL);

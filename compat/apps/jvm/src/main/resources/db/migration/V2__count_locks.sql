@@ -1,0 +1,1 @@
+INSERT INTO tickets SELECT held FROM public.advisory_locks;

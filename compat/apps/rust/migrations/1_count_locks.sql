@@ -1,0 +1,1 @@
+CREATE TABLE tickets AS SELECT held AS locks FROM advisory_locks;
