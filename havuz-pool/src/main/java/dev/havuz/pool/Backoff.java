@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Spaces out a pool's attempts to connect after one has failed. */
 final class Backoff {
+  /** Also the least, or a limit of zero would hammer a server that is down. */
   private static final long FIRST_DELAY_NANOS = 25_000_000;
 
   /** An outage is polled at least this often, so that service is back soon after the server. */
@@ -24,7 +25,7 @@ final class Backoff {
     long most = outage ? Math.min(maxDelay.toNanos(), MAX_OUTAGE_DELAY_NANOS) : maxDelay.toNanos();
     // Attempts that were made together fail together, and count as one.
     if (failure == null || now - retryAt >= 0) {
-      delayNanos = Math.min(most, Math.max(FIRST_DELAY_NANOS, delayNanos * 2));
+      delayNanos = Math.max(FIRST_DELAY_NANOS, Math.min(most, delayNanos * 2));
       retryAt = now + delayNanos / 2 + random.nextLong(delayNanos / 2 + 1);
     }
     failure = cause;

@@ -187,6 +187,18 @@ class PoolTest {
   }
 
   @Test
+  void aRetryLimitOfZeroStillSpacesAttemptsOut() {
+    Duration none = Duration.ZERO;
+    Pool<String> pool =
+        world.pool(new PoolLimits(1, 0, 0, none, none, none, none, none, none), List.of());
+    world.ask(pool, 0);
+    pool.openFailed(world.opening.remove(), new Exception("down"), true);
+    assertThat(world.opening).isEmpty();
+    world.pass(Duration.ofMillis(25));
+    assertThat(world.opening).hasSize(1);
+  }
+
+  @Test
   void pauseDrainsAndResumeServes() {
     Pool<String> pool = world.pool(2);
     List<Client> clients = ask(pool, 3);
