@@ -50,7 +50,7 @@ final class Handback {
     if (!backend.isOpen()) {
       return;
     }
-    if (sessionMode) {
+    if (sessionMode || backend.pool().settings().config().get(Settings.SERVER_RESET_QUERY_ALWAYS)) {
       reset(backend);
     } else {
       releaseForGood(backend);
