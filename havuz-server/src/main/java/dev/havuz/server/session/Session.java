@@ -467,7 +467,11 @@ public final class Session implements Connection.Listener, Borrower.Client {
         BackendMessage.parameterStatus(out, parameter.getKey(), parameter.getValue());
         changed = true;
         if (greeting == null) {
-          settings = settings.withReported(parameter.getKey(), parameter.getValue());
+          // The pool's own user is no choice of the client's, and must not follow it to another.
+          settings =
+              parameter.equals(Map.entry("session_authorization", Wire.fromText(pool.user())))
+                  ? settings.without(parameter.getKey())
+                  : settings.withReported(parameter.getKey(), parameter.getValue());
         }
       }
     }

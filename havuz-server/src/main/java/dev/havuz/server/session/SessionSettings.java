@@ -43,6 +43,12 @@ final class SessionSettings {
     return analysisKey;
   }
 
+  SessionSettings without(String name) {
+    Map<String, String> changed = new LinkedHashMap<>(values);
+    changed.remove(name);
+    return new SessionSettings(changed);
+  }
+
   /** These settings, with a parameter that the server has reported as changed. */
   SessionSettings withReported(String name, String value) {
     if (READ_ONLY.contains(name)) {
