@@ -181,6 +181,9 @@ abstract class Dialer implements Connection.Listener {
       fail(ConnectFailure.outage("it answered the SSL request with an error"));
     } else if (in.size() > 0 || (answer != 'S' && answer != 'N')) {
       fail(ConnectFailure.rejected("invalid answer to the SSL request"));
+    } else if (answer == 'S' && settings.tls().isLoaded()) {
+      // Not by way of the hashers, whose queue anybody can fill with wrong passwords.
+      startTls(connected);
     } else if (answer == 'S') {
       connected.read(false);
       offLoop(
