@@ -31,7 +31,7 @@ final class BackendLogin extends Dialer {
   private CancelKey key = new CancelKey(0, "");
 
   BackendLogin(BackendPool pool, EventLoop loop, Slot<Backend> slot) {
-    super(pool, loop);
+    super(pool, pool.settings(), loop);
     this.slot = slot;
   }
 

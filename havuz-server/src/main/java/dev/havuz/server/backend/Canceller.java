@@ -3,7 +3,6 @@ package dev.havuz.server.backend;
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.net.Connection;
-import io.netty.channel.EventLoop;
 import java.util.concurrent.CompletableFuture;
 
 /** Sends one cancel request. The server closes the connection once it has signalled its process. */
@@ -11,14 +10,14 @@ final class Canceller extends Dialer {
   private final CancelKey key;
   private final CompletableFuture<Boolean> done = new CompletableFuture<>();
 
-  private Canceller(BackendPool pool, EventLoop loop, CancelKey key) {
-    super(pool, loop);
+  private Canceller(BackendPool pool, Connection target, CancelKey key) {
+    super(pool, settingsLeadingTo(target, pool), target.loop());
     this.key = key;
   }
 
   /** Cancels on the server that {@code target} is connected to, and completes on its loop. */
   static CompletableFuture<Boolean> send(BackendPool pool, Connection target, CancelKey key) {
-    Canceller canceller = new Canceller(pool, target.loop(), key);
+    Canceller canceller = new Canceller(pool, target, key);
     canceller.dial(target.channel().remoteAddress(), pool.settings().cancelTimeout());
     return canceller.done;
   }

@@ -9,6 +9,7 @@ import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Workers;
 import io.netty.channel.EventLoop;
+import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,6 +23,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes a connection to a server, up to where a startup packet or a cancel request can be sent:
@@ -29,6 +32,10 @@ import org.jspecify.annotations.Nullable;
  * there, under the same deadline. All of it runs on one loop.
  */
 abstract class Dialer implements Connection.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(Dialer.class);
+  private static final AttributeKey<PoolSettings> DIALED_WITH =
+      AttributeKey.valueOf(Dialer.class, "settings");
+
   protected final BackendPool pool;
   protected final PoolSettings settings;
   protected final EventLoop loop;
@@ -37,10 +44,17 @@ abstract class Dialer implements Connection.Listener {
   private boolean established;
   private boolean over;
 
-  Dialer(BackendPool pool, EventLoop loop) {
+  Dialer(BackendPool pool, PoolSettings settings, EventLoop loop) {
     this.pool = pool;
-    this.settings = pool.settings();
+    this.settings = settings;
     this.loop = loop;
+  }
+
+  /** The settings that lead to the server of a connection, even if a reload has moved its pool. */
+  static PoolSettings settingsLeadingTo(Connection connection, BackendPool pool) {
+    PoolSettings then = connection.channel().attr(DIALED_WITH).get();
+    PoolSettings now = pool.settings();
+    return now.target().equals(then.target()) ? now : then;
   }
 
   /** The connection can take the first packet. */
@@ -142,6 +156,7 @@ abstract class Dialer implements Connection.Listener {
   }
 
   private void connect(List<SocketAddress> addresses) {
+    LOG.debug("S: {} connecting to {}", pool, addresses.get(0));
     pool.pools()
         .transport()
         .connect(loop, addresses.get(0), created -> connection = created)
@@ -163,6 +178,7 @@ abstract class Dialer implements Connection.Listener {
 
   private void negotiate() {
     Connection connected = requireNonNull(connection);
+    connected.channel().attr(DIALED_WITH).set(settings);
     connected.keepAlive(settings.tcpKeepalive());
     if (connected.isTcp() && settings.tls().mode().enabled()) {
       new StartupPacket.SslRequest().writeTo(connected.out().buffer());
