@@ -68,6 +68,7 @@ final class ClientLogin implements Connection.Listener {
     if (overloaded) {
       refuse(tooManyClients().toFatal());
     } else if (connection.isOpen()) {
+      LOG.debug("{} connected", client);
       connection.keepAlive(config.get(Settings.TCP_KEEPALIVE));
       client.limitLogin(config.get(Settings.CLIENT_LOGIN_TIMEOUT));
     }
@@ -158,6 +159,7 @@ final class ClientLogin implements Connection.Listener {
     awaiting = Awaiting.NOTHING;
     Runnable whenOver = () -> connection.post(() -> client.disconnect(null, "cancel request"));
     Client target = clients.withPid(key.pid());
+    LOG.debug("{} cancel request for {}", client, target == null ? "nobody" : target);
     if (target == null) {
       whenOver.run();
     } else {
