@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
+import dev.havuz.server.auth.ScramKeys;
+import dev.havuz.server.auth.Secret;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
@@ -35,6 +37,7 @@ public final class Client implements Session.Owner {
   private volatile @Nullable Session session;
   private volatile boolean loggedIn;
   private @Nullable CancelKey key;
+  private @Nullable ScramKeys scramKeys;
   private @Nullable ScheduledFuture<?> loginDeadline;
   private boolean operator;
   private boolean admitted;
@@ -106,8 +109,17 @@ public final class Client implements Session.Owner {
   @Override
   public @Nullable BackendPool rejoin() {
     leavePool();
-    pool = clients.pools().join(database, user);
-    return pool;
+    BackendPool joined = clients.pools().join(database, user);
+    pool = joined;
+    // Keys from before a change of password must not replace those of a later client.
+    if (joined != null
+        && scramKeys != null
+        && joined.user().equals(user)
+        && joined.settings().secret() instanceof Secret.Scram secret
+        && scramKeys.belongTo(secret)) {
+      joined.passThrough(scramKeys);
+    }
+    return joined;
   }
 
   @Override
@@ -143,6 +155,11 @@ public final class Client implements Session.Owner {
         database.equals(Database.CONSOLE)
             && user.equals(Database.CONSOLE)
             && connection.isFromOwnUser();
+  }
+
+  /** Keeps the keys from a SCRAM login, for each pool that the client joins. */
+  void keep(@Nullable ScramKeys keys) {
+    scramKeys = keys;
   }
 
   void limitLogin(Duration timeout) {

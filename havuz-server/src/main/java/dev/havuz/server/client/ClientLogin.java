@@ -11,7 +11,6 @@ import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.auth.ClientStep;
-import dev.havuz.server.auth.ScramKeys;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
@@ -264,7 +263,8 @@ final class ClientLogin implements Connection.Listener {
     send(new ClientStep.Request(BackendMessage.AUTHENTICATION_OK, new byte[0]));
     client.issueKey(asked.version());
     if (!asked.database().equals(Database.CONSOLE)) {
-      joinPool(asked, accepted.keys());
+      client.keep(accepted.keys());
+      joinPool(asked);
     } else if (console.admits(client)) {
       console.serve(client);
     } else {
@@ -274,7 +274,7 @@ final class ClientLogin implements Connection.Listener {
     }
   }
 
-  private void joinPool(LoginRequest asked, @Nullable ScramKeys keys) {
+  private void joinPool(LoginRequest asked) {
     BackendPool pool = client.rejoin();
     if (pool == null) {
       refuse(
@@ -282,9 +282,7 @@ final class ClientLogin implements Connection.Listener {
               SqlState.INVALID_CATALOG_NAME, "no such database: " + asked.database()));
       return;
     }
-    if (keys != null && pool.user().equals(asked.user())) {
-      pool.passThrough(keys);
-    }
+
     client.startSession(pool, asked.settings());
   }
 
