@@ -2,7 +2,6 @@ package dev.havuz.server.net;
 
 import static java.util.Objects.requireNonNull;
 
-import com.sun.security.auth.module.UnixSystem;
 import dev.havuz.pgwire.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -12,9 +11,6 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
-import io.netty.channel.epoll.EpollDomainSocketChannel;
-import io.netty.channel.kqueue.KQueueDomainSocketChannel;
-import io.netty.channel.unix.PeerCredentials;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -108,17 +104,7 @@ public final class Connection {
 
   /** Whether the peer is a process of the system user that this one runs as. */
   public boolean isFromOwnUser() {
-    try {
-      PeerCredentials peer = null;
-      if (channel instanceof EpollDomainSocketChannel unix) {
-        peer = unix.peerCredentials();
-      } else if (channel instanceof KQueueDomainSocketChannel unix) {
-        peer = unix.peerCredentials();
-      }
-      return peer != null && peer.uid() == new UnixSystem().getUid();
-    } catch (IOException unknown) {
-      return false;
-    }
+    return transport.user().isPeerOf(channel);
   }
 
   public Endpoint remote() {

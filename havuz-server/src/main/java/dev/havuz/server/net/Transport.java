@@ -28,6 +28,7 @@ import io.netty.channel.kqueue.KQueueServerDomainSocketChannel;
 import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.kqueue.KQueueSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
@@ -37,6 +38,7 @@ import io.netty.channel.unix.UnixChannelOption;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +57,7 @@ public final class Transport implements AutoCloseable {
       new WriteBufferWaterMark(MAX_READ_BYTES, 2 * MAX_READ_BYTES);
 
   private final Mechanism mechanism = Mechanism.best();
+  private final SystemUser user = SystemUser.current();
   private final EventLoopGroup group;
   private final List<EventLoop> loops = new ArrayList<>();
 
@@ -65,7 +68,8 @@ public final class Transport implements AutoCloseable {
       ChannelFactory<ServerChannel> unixListener,
       ChannelFactory<Channel> tcp,
       ChannelFactory<Channel> unix,
-      Function<String, SocketAddress> unixAddress) {
+      Function<String, SocketAddress> unixAddress,
+      ChannelOption<Boolean> reusePort) {
 
     static Mechanism best() {
       if (Epoll.isAvailable()) {
@@ -76,7 +80,8 @@ public final class Transport implements AutoCloseable {
             EpollServerDomainSocketChannel::new,
             EpollSocketChannel::new,
             EpollDomainSocketChannel::new,
-            DomainSocketAddress::new);
+            DomainSocketAddress::new,
+            UnixChannelOption.SO_REUSEPORT);
       }
       if (KQueue.isAvailable()) {
         return new Mechanism(
@@ -86,7 +91,8 @@ public final class Transport implements AutoCloseable {
             KQueueServerDomainSocketChannel::new,
             KQueueSocketChannel::new,
             KQueueDomainSocketChannel::new,
-            DomainSocketAddress::new);
+            DomainSocketAddress::new,
+            UnixChannelOption.SO_REUSEPORT);
       }
       return new Mechanism(
           "nio",
@@ -95,7 +101,8 @@ public final class Transport implements AutoCloseable {
           NioServerDomainSocketChannel::new,
           NioSocketChannel::new,
           NioDomainSocketChannel::new,
-          UnixDomainSocketAddress::of);
+          UnixDomainSocketAddress::of,
+          NioChannelOption.of(StandardSocketOptions.SO_REUSEPORT));
     }
   }
 
@@ -130,7 +137,7 @@ public final class Transport implements AutoCloseable {
         .group(group)
         .channelFactory(tcp ? mechanism.tcpListener() : mechanism.unixListener())
         .option(ChannelOption.SO_BACKLOG, backlog)
-        .option(UnixChannelOption.SO_REUSEPORT, (tcp && reusePort) ? true : null)
+        .option(mechanism.reusePort(), (tcp && reusePort) ? true : null)
         .childHandler(initializer(onAccept))
         .bind(address);
   }
@@ -154,6 +161,10 @@ public final class Transport implements AutoCloseable {
   public void close() {
     // Closing one side of a relay posts work to the other, so the loops stay until all are quiet.
     group.shutdownGracefully(20, 2000, TimeUnit.MILLISECONDS).awaitUninterruptibly();
+  }
+
+  SystemUser user() {
+    return user;
   }
 
   int laneOf(EventLoop loop) {
