@@ -54,6 +54,9 @@ public final class Havuz implements Control, AutoCloseable {
   private volatile Config config;
   private boolean stopping;
 
+  /** Whether a shutdown has paused the pools for good. */
+  private boolean draining;
+
   private Havuz(Config config, Consumer<Config> onReload) throws ConfigException {
     ClientTls clientTls = ClientTls.from(config);
     ServerTls serverTls = ServerTls.from(config);
@@ -148,6 +151,9 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   private void setPaused(@Nullable String database, boolean paused) {
+    if (draining) {
+      throw new CommandError(SqlState.ADMIN_SHUTDOWN, "pooler is shutting down");
+    }
     if (database == null) {
       pools.pause(paused);
     } else if (!pools.pause(database, paused)) {
@@ -180,15 +186,20 @@ public final class Havuz implements Control, AutoCloseable {
       when(() -> clients.admitted() == 0).thenRun(this::stop);
     } else {
       LOG.info("shutting down once all servers are released");
-      pools.pause(true);
+      drain();
       when(() -> isDrained(null)).thenRun(this::stop);
     }
+  }
+
+  private void drain() {
+    draining = true;
+    pools.pause(true);
   }
 
   private void stop() {
     ErrorResponse farewell = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
     clients.all().forEach(client -> client.terminate(farewell));
-    pools.pause(true);
+    drain();
     long deadline = System.nanoTime() + LAST_WORDS.toNanos();
     when(() -> System.nanoTime() - deadline > 0 || (clients.all().isEmpty() && isDrained(null)))
         .whenComplete(
