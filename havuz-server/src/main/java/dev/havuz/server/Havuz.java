@@ -88,7 +88,7 @@ public final class Havuz implements Control, AutoCloseable {
     return new Havuz(config, onReload);
   }
 
-  /** The port that clients connect to. */
+  @Override
   public int port() {
     return listeners.port();
   }

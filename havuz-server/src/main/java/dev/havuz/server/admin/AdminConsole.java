@@ -37,7 +37,7 @@ public final class AdminConsole implements Console {
     this.control = control;
     views.put("version", () -> new Table<>(List.of(Version.FULL)).text("version", v -> v));
     views.put("pools", () -> PoolViews.pools(pools, clients));
-    views.put("databases", () -> PoolViews.databases(pools, control.config()));
+    views.put("databases", () -> PoolViews.databases(pools, clients, control));
     views.put("stats", () -> PoolViews.stats(pools));
     views.put("clients", () -> SocketViews.clients(clients));
     views.put("servers", () -> SocketViews.servers(pools, clients));

@@ -15,6 +15,9 @@ public interface Control {
 
   Config config();
 
+  /** The port that clients connect to. */
+  int port();
+
   /** Reads the configuration again. If that fails, the old one stays. */
   CompletableFuture<?> reload();
 

@@ -8,6 +8,8 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Counter;
 import dev.havuz.server.session.Session;
@@ -88,12 +90,23 @@ final class PoolViews {
         .integer("maxwait", row -> row.status().longestWait().toSeconds())
         .integer("maxwait_us", row -> row.status().longestWait().toNanosPart() / NANOS_PER_MICRO)
         .text("pool_mode", row -> row.pool().settings().mode())
-        .text("load_balance_hosts", row -> null);
+        .text("load_balance_hosts", row -> null)
+        .endingWith(
+            Map.of(
+                "database",
+                Database.CONSOLE,
+                "user",
+                Database.CONSOLE,
+                "cl_active",
+                onConsole(clients),
+                "pool_mode",
+                PoolMode.STATEMENT));
   }
 
-  static Table<?> databases(Pools pools, Config config) {
-    Map<PooledDatabase, Integer> clients = new HashMap<>();
-    pools.pools().forEach(pool -> clients.merge(pool.database(), pool.clients(), Integer::sum));
+  static Table<?> databases(Pools pools, Clients clients, Control control) {
+    Config config = control.config();
+    Map<PooledDatabase, Integer> joined = new HashMap<>();
+    pools.pools().forEach(pool -> joined.merge(pool.database(), pool.clients(), Integer::sum));
     return new Table<>(pools.databases())
         .text("name", PooledDatabase::name)
         .text("host", db -> db.entry().host())
@@ -112,9 +125,29 @@ final class PoolViews {
         .integer("max_connections", db -> config.get(Settings.MAX_DB_CONNECTIONS, db.entry(), null))
         .integer("current_connections", PooledDatabase::connections)
         .integer("max_client_connections", db -> 0)
-        .integer("current_client_connections", db -> clients.getOrDefault(db, 0))
+        .integer("current_client_connections", db -> joined.getOrDefault(db, 0))
         .integer("paused", db -> db.isPaused() ? 1 : 0)
-        .integer("disabled", db -> 0);
+        .integer("disabled", db -> 0)
+        .endingWith(
+            Map.of(
+                "name",
+                Database.CONSOLE,
+                "port",
+                control.port(),
+                "database",
+                Database.CONSOLE,
+                "force_user",
+                Database.CONSOLE,
+                "pool_mode",
+                PoolMode.STATEMENT,
+                "current_client_connections",
+                onConsole(clients)));
+  }
+
+  private static long onConsole(Clients clients) {
+    return clients.all().stream()
+        .filter(client -> client.isLoggedIn() && client.database().equals(Database.CONSOLE))
+        .count();
   }
 
   static Table<?> stats(Pools pools) {

@@ -6,6 +6,8 @@ import dev.havuz.pgwire.Wire;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The result of a SHOW: each column is named once, beside how its value is found. */
@@ -17,6 +19,7 @@ final class Table<R> {
   private final List<R> rows;
   private final List<Column> columns = new ArrayList<>();
   private final List<Cell<R>> cells = new ArrayList<>();
+  private @Nullable Map<String, ?> lastRow;
 
   /** Finds a column's value in a row. */
   interface Cell<R> {
@@ -39,6 +42,12 @@ final class Table<R> {
     return add(new Column(name, NUMERIC, -1), cell);
   }
 
+  /** Adds a row that is given by column name. What it leaves out is NULL, or 0 for a number. */
+  Table<R> endingWith(Map<String, ?> row) {
+    lastRow = row;
+    return this;
+  }
+
   void writeTo(ByteBuf out) {
     BackendMessage.rowDescription(out, columns);
     for (R row : rows) {
@@ -46,6 +55,14 @@ final class Table<R> {
       for (Cell<R> cell : cells) {
         Object value = cell.of(row);
         values.add(value == null ? null : Wire.fromText(value.toString()));
+      }
+      BackendMessage.dataRow(out, values);
+    }
+    if (lastRow != null) {
+      List<@Nullable String> values = new ArrayList<>();
+      for (Column column : columns) {
+        values.add(
+            Objects.toString(lastRow.get(column.name()), column.typeOid() == TEXT ? null : "0"));
       }
       BackendMessage.dataRow(out, values);
     }
