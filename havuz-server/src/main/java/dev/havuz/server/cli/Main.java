@@ -82,9 +82,10 @@ public final class Main implements Callable<Integer> {
 
   private void run(Logs logs, Config config) throws ConfigException {
     configure(logs, config);
+    // First, since whoever sees the pid file may send a signal.
+    Signals signals = new Signals();
     PidFile pidFile = PidFile.claim(config);
     try (pidFile) {
-      Signals signals = new Signals();
       Havuz havuz = Havuz.start(config, reloaded -> reconfigure(logs, reloaded));
       signals.deliverTo(havuz);
       havuz.awaitStop();
