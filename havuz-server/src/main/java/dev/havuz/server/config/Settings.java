@@ -48,13 +48,26 @@ public final class Settings {
           new DefaultNote("the file on the command line"));
 
   public static final Setting<Optional<Path>> PIDFILE =
-      define("pidfile", PATH, "", "Where to write the process id.", RESTART);
+      define(
+          "pidfile",
+          PATH,
+          "",
+          "Where to write the process id. A live process in it stops the start.",
+          RESTART);
 
   public static final Setting<Optional<Path>> LOGFILE =
-      define("logfile", PATH, "", "A file that gets the log, as well as standard error.");
+      define(
+          "logfile",
+          PATH,
+          "",
+          "A file that gets the log, as well as standard error. A reload opens it anew.");
 
   public static final Setting<Integer> VERBOSE =
-      define("verbose", COUNT, "0", "Above 0, the log has debugging detail.");
+      define(
+          "verbose",
+          COUNT,
+          "0",
+          "Above 0, the log also has each accept, dial, cancel request and socket error.");
 
   public static final Setting<Integer> THREADS =
       define(
@@ -110,7 +123,7 @@ public final class Settings {
           "max_packet_size",
           integer(1, Integer.MAX_VALUE),
           "2147483647",
-          "The largest protocol message that may pass, in bytes.");
+          "The largest message that a client may send to a server, in bytes.");
 
   public static final Setting<Boolean> TCP_KEEPALIVE =
       define("tcp_keepalive", FLAG, "1", "Has the kernel probe silent TCP peers.");
@@ -161,7 +174,11 @@ public final class Settings {
           "The wait after which a client may use the reserve. 0 is never.");
 
   public static final Setting<Integer> MAX_CLIENT_CONN =
-      define("max_client_conn", COUNT, "100", "Client connections in the whole process.");
+      define(
+          "max_client_conn",
+          COUNT,
+          "100",
+          "Client connections in the whole process, apart from those of the console.");
 
   public static final Setting<Integer> MAX_DB_CONNECTIONS =
       define(
@@ -186,7 +203,8 @@ public final class Settings {
           "max_prepared_statements",
           COUNT,
           "200",
-          "Prepared statements kept on each server connection.");
+          "The most shared statements that a server connection keeps between clients. Others are"
+              + " prepared again, so 0 works too.");
 
   /** In lower case. */
   public static final Setting<List<String>> IGNORE_STARTUP_PARAMETERS =
@@ -225,7 +243,8 @@ public final class Settings {
   // Logs and statistics
 
   public static final Setting<Boolean> LOG_CONNECTIONS =
-      define("log_connections", FLAG, "1", "Logs each login.");
+      define(
+          "log_connections", FLAG, "1", "Logs each login attempt and each new server connection.");
 
   public static final Setting<Boolean> LOG_DISCONNECTIONS =
       define("log_disconnections", FLAG, "1", "Logs each closed connection, with the reason.");
@@ -243,7 +262,8 @@ public final class Settings {
           "server_reset_query",
           SQL,
           "DISCARD ALL",
-          "Runs when a client in session mode has left. Empty runs nothing.");
+          "Runs when a client in session mode has left. If it is empty, Havuz scrubs the"
+              + " connection itself.");
 
   public static final Setting<Boolean> SERVER_RESET_QUERY_ALWAYS =
       define(
@@ -273,7 +293,8 @@ public final class Settings {
           "server_lifetime",
           SECONDS,
           "3600",
-          "The age at which a connection is closed, once it is free. 0 is after one use.",
+          "The age at which a connection is closed, once it is free; each loses up to a tenth at"
+              + " random. 0 is after one use.",
           perDatabase("server_lifetime"),
           ZERO_INHERITS);
 
@@ -282,28 +303,30 @@ public final class Settings {
           "server_idle_timeout",
           SECONDS,
           "600",
-          "Closes a connection that was unused for this long. 0 is never.");
+          "Closes a connection that was unused for this long, down to `min_pool_size`. 0 is never.");
 
   public static final Setting<Duration> SERVER_CONNECT_TIMEOUT =
       define(
           "server_connect_timeout",
           SECONDS,
           "15",
-          "The time allowed to connect and log in to a server.");
+          "The time allowed to connect and log in to a server, and for each check or reset. 0 is"
+              + " no limit.");
 
   public static final Setting<Duration> SERVER_LOGIN_RETRY =
       define(
           "server_login_retry",
           SECONDS,
           "15",
-          "The pause after a failed attempt to connect or log in.");
+          "The longest pause after a refused login; pauses double from 25 ms. A server that is down"
+              + " is tried at least twice a second.");
 
   public static final Setting<Duration> AUTODB_IDLE_TIMEOUT =
       define(
           "autodb_idle_timeout",
           SECONDS,
           "3600",
-          "Forgets a database that came from `*` and was unused for this long.");
+          "Closes a pool that came from `*` and had no client for this long. 0 is never.");
 
   // Client timeouts
 
@@ -312,21 +335,22 @@ public final class Settings {
           "client_login_timeout",
           SECONDS,
           "60",
-          "The time that a client has to log in. 0 is no limit.");
+          "The time that a client has to log in, with any wait for a server. 0 is no limit.");
 
   public static final Setting<Duration> QUERY_WAIT_TIMEOUT =
       define(
           "query_wait_timeout",
           SECONDS,
           "120",
-          "How long a query may wait for a server connection. 0 is no limit.");
+          "Disconnects a client that has waited this long for a server connection. 0 is never.");
 
   public static final Setting<Duration> CANCEL_WAIT_TIMEOUT =
       define(
           "cancel_wait_timeout",
           SECONDS,
           "10",
-          "How long a cancel request may take to reach the server. 0 is no limit.");
+          "How long a cancel request may take. After that its server connection is not reused. 0"
+              + " is no limit.");
 
   // TLS
 
