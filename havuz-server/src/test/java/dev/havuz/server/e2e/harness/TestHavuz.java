@@ -158,6 +158,11 @@ public final class TestHavuz implements AutoCloseable {
         .sum();
   }
 
+  /** Blocks until a shutdown that the test has asked for is complete. */
+  public void awaitStop() {
+    Objects.requireNonNull(havuz, "not started").awaitStop();
+  }
+
   /** Returns the errors logged so far, which then no longer fail the test. */
   public List<String> takeLoggedErrors() {
     return errorLog.take();

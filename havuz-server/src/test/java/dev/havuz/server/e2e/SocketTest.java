@@ -1,0 +1,105 @@
+package dev.havuz.server.e2e;
+
+import static dev.havuz.server.e2e.Probes.assertServed;
+import static dev.havuz.server.e2e.Probes.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.havuz.server.e2e.harness.Gate;
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.wire.Frontend;
+import dev.havuz.testkit.wire.WireClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Where Havuz listens, and Unix sockets on both sides. */
+class SocketTest {
+  @AutoClose private final TestHavuz havuz = new TestHavuz();
+  @AutoClose private final TestHavuz second = new TestHavuz();
+
+  @Test
+  void queriesAndCancelsPassOverUnixSocketsWhichNeedNoTls() {
+    ThrowawayPostgres server = SharedPostgres.server();
+    havuz
+        .databaseLine("app", "host=" + server.socketDirectory() + " port=" + server.port())
+        .setting("server_tls_sslmode", "require")
+        .start();
+    try (Gate gate = new Gate();
+        WireClient client = local().user("app").connect()) {
+      assertThat(client.query("SELECT inet_client_addr() IS NULL").value()).isEqualTo("t");
+      client.send(Frontend.query(gate.query()));
+      gate.awaitWaiter();
+      client.cancel();
+
+      assertThat(client.readReply().sqlState()).isEqualTo("57014");
+    }
+  }
+
+  @Test
+  void theSocketHasItsModeAndGoesAtTheEnd() throws IOException {
+    havuz.setting("unix_socket_mode", "0750").start();
+    Path socket = havuz.folder().resolve(".s.PGSQL." + havuz.port());
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket)))
+        .isEqualTo("rwxr-x---");
+
+    havuz.admin("SHUTDOWN");
+    havuz.awaitStop();
+    assertThat(socket).doesNotExist();
+  }
+
+  @Test
+  void aSocketFileIsTakenOverOnlyIfNobodyListensThere() throws IOException {
+    havuz.start();
+    second.setting("listen_addr", "").setting("listen_port", havuz.port());
+    Files.createFile(second.folder().resolve(".s.PGSQL." + havuz.port()));
+    assertServed(WireClient.unix(second.start().folder(), havuz.port()).user("app"));
+
+    try (TestHavuz third =
+        new TestHavuz()
+            .setting("listen_addr", "")
+            .setting("listen_port", havuz.port())
+            .setting("unix_socket_dir", havuz.folder())) {
+      assertThatThrownBy(third::start).cause().hasMessageContaining("another process is listening");
+    }
+    assertServed(local().user("app"));
+  }
+
+  @Test
+  void aPortInUseStopsTheStart() {
+    second.setting("listen_port", havuz.start().port());
+
+    assertThatThrownBy(second::start)
+        .cause()
+        .hasMessageContainingAll("pgbouncer.ini", "cannot listen");
+  }
+
+  @Test
+  void soReuseportLetsASecondPoolerTakeOver() {
+    havuz.setting("so_reuseport", 1).start();
+    second.setting("so_reuseport", 1).setting("listen_port", havuz.port()).start();
+    havuz.close();
+
+    assertServed(second.client());
+  }
+
+  @Test
+  void theOwnSystemUserIsAdminOnTheSocketOnly() {
+    havuz.setting("auth_type", "md5").start();
+    try (WireClient operator = local().user("pgbouncer").connect()) {
+      assertThat(operator.query("RELOAD").tags()).containsExactly("RELOAD");
+    }
+    assertThat(refusal(havuz.client().user("pgbouncer").database("pgbouncer")).sqlState())
+        .isEqualTo("28P01");
+    assertThat(refusal(local().user("pgbouncer").database("app")).sqlState()).isEqualTo("28P01");
+  }
+
+  private WireClient.Builder local() {
+    return WireClient.unix(havuz.folder(), havuz.port());
+  }
+}
