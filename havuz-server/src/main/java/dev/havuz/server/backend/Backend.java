@@ -67,7 +67,8 @@ public final class Backend implements Connection.Listener {
   private @Nullable Holder holder;
   private @Nullable Object occupant;
   private long usedAt = System.nanoTime();
-  private boolean closing;
+  private boolean released;
+private boolean closing;
   private int cancels;
   private Set<String> marks = Set.of();
   private @Nullable Consumer<Notification> notifications;
@@ -198,6 +199,11 @@ public final class Backend implements Connection.Listener {
     return usedAt;
   }
 
+  /** Whether it has never been released. */
+  boolean isNew() {
+    return !released;
+  }
+
   public boolean isOpen() {
     return !closing && connection.isOpen();
   }
@@ -224,6 +230,7 @@ public final class Backend implements Connection.Listener {
     holder = null;
     stream = null;
     usedAt = now;
+    released = true;
     notifications = null;
     setPin(null);
     if (notifier != 0) {

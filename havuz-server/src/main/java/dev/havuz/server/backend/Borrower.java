@@ -134,8 +134,8 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
     Config config = pool.settings().config();
     Optional<String> check = config.get(Settings.SERVER_CHECK_QUERY);
     long idleNanos = System.nanoTime() - backend.usedAt();
-    if (check.isEmpty()
-        || idleNanos < config.get(Settings.SERVER_CHECK_DELAY).toNanos()
+    // A new backend has just answered a login.
+    if (check.isEmpty() || backend.isNew() || idleNanos < config.get(Settings.SERVER_CHECK_DELAY).toNanos()
         || !backend.isOpen()) {
       deliver(backend);
       return;

@@ -78,7 +78,7 @@ public final class Errand implements Backend.Holder, Reply {
     Errand errand = new Errand(backend, "scrub");
     backend.setOccupant(null);
     backend.fence().soil(Residue.OBJECTS);
-    backend.fence().write(Fence.Target.NOBODY, System.nanoTime(), errand, errand);
+    backend.fence().write(null, System.nanoTime(), errand, errand);
     backend.sender().sync(errand);
     errand.send(then);
   }

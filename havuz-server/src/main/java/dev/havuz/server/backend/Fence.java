@@ -38,7 +38,9 @@ public final class Fence {
    * @param channels in the client's encoding
    */
   public record Target(Map<String, String> settings, Set<String> marks, Set<String> channels) {
-    static final Target NOBODY = new Target(Map.of(), Set.of(), Set.of());
+    boolean isEmpty() {
+      return settings.isEmpty() && marks.isEmpty() && channels.isEmpty();
+    }
   }
 
   private final Backend backend;
@@ -94,9 +96,10 @@ public final class Fence {
   /**
    * Writes the fence, or nothing if the backend is clean and there is nothing to set.
    *
+   * @param target null if no client is coming
    * @param scrubbing takes the answers to all but the settings
    */
-  public void write(Target target, long now, Reply scrubbing, Reply setting) {
+  public void write(@Nullable Target target, long now, Reply scrubbing, Reply setting) {
     if (isScrubDue(now)) {
       soil(Residue.OBJECTS);
     }
@@ -105,7 +108,7 @@ public final class Fence {
       knowsOfFolding = true;
       soil(Residue.PLANS);
     }
-    boolean bare = target == Target.NOBODY || (baseline.isEmpty() && target.equals(Target.NOBODY));
+    boolean bare = target == null || (baseline.isEmpty() && target.isEmpty());
     if (residue == Residue.NONE && bare) {
       return;
     }
@@ -113,12 +116,12 @@ public final class Fence {
     sender.closeStatementsBeyond(backend.pool().settings().maxPreparedStatements());
     sender.run(Chore.BEGIN, scrubbing);
     scrub(now, true, scrubbing);
-    if (!bare) {
+    residue = Residue.NONE;
+    if (target != null && !bare) {
       apply(target, setting);
+      soil(target.channels().isEmpty() ? Residue.SETTINGS : Residue.OBJECTS);
     }
     sender.run(Chore.COMMIT, scrubbing);
-    residue =
-        !target.channels().isEmpty() ? Residue.OBJECTS : bare ? Residue.NONE : Residue.SETTINGS;
   }
 
   /** Tries the settings from scratch, in a transaction that is rolled back. */

@@ -11,7 +11,6 @@ import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.auth.ClientStep;
-import dev.havuz.server.auth.ScramKeys;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
@@ -68,6 +67,7 @@ final class ClientLogin implements Connection.Listener {
     if (overloaded) {
       refuse(tooManyClients().toFatal());
     } else if (connection.isOpen()) {
+      LOG.debug("{} connected", client);
       connection.keepAlive(config.get(Settings.TCP_KEEPALIVE));
       client.limitLogin(config.get(Settings.CLIENT_LOGIN_TIMEOUT));
     }
@@ -158,6 +158,7 @@ final class ClientLogin implements Connection.Listener {
     awaiting = Awaiting.NOTHING;
     Runnable whenOver = () -> connection.post(() -> client.disconnect(null, "cancel request"));
     Client target = clients.withPid(key.pid());
+    LOG.debug("{} cancel request for {}", client, target == null ? "nobody" : target);
     if (target == null) {
       whenOver.run();
     } else {
@@ -262,7 +263,8 @@ final class ClientLogin implements Connection.Listener {
     send(new ClientStep.Request(BackendMessage.AUTHENTICATION_OK, new byte[0]));
     client.issueKey(asked.version());
     if (!asked.database().equals(Database.CONSOLE)) {
-      joinPool(asked, accepted.keys());
+      client.keep(accepted.keys());
+      joinPool(asked);
     } else if (console.admits(client)) {
       console.serve(client);
     } else {
@@ -272,7 +274,7 @@ final class ClientLogin implements Connection.Listener {
     }
   }
 
-  private void joinPool(LoginRequest asked, @Nullable ScramKeys keys) {
+  private void joinPool(LoginRequest asked) {
     BackendPool pool = client.rejoin();
     if (pool == null) {
       refuse(
@@ -280,9 +282,7 @@ final class ClientLogin implements Connection.Listener {
               SqlState.INVALID_CATALOG_NAME, "no such database: " + asked.database()));
       return;
     }
-    if (keys != null && pool.user().equals(asked.user())) {
-      pool.passThrough(keys);
-    }
+
     client.startSession(pool, asked.settings());
   }
 

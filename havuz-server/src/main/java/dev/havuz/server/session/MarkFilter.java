@@ -45,12 +45,14 @@ record MarkFilter(Set<String> avoided, Set<String> inCase) {
     Set<String> avoided = new HashSet<>();
     Set<String> inCase = new HashSet<>();
     for (String name : marks.known()) {
+      if (settings.marks().contains(name)) {
+        continue;
+      }
       if (name.equals(Marks.TEMP_BUFFERS)) {
         if (settings.values().containsKey(name) || (first != null && sets(first, name))) {
           avoided.add(name);
         }
-      } else if (settings.marks().contains(name)) {
-        continue;
+      
       } else if (first != null && reads(first, name, settings) && !sets(first, name)) {
         avoided.add(name);
       } else if (openEnded && !marks.isExpected(name) && (first == null || !sets(first, name))) {

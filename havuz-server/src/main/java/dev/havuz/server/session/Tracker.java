@@ -56,7 +56,7 @@ final class Tracker {
   private final Set<Scan> unverified = new HashSet<>();
   private final Set<String> guessedSettings = new HashSet<>();
   private Map<String, String> parametersBefore;
-  private @Nullable Verdict last;
+  private @Nullable Footprint last;
   private boolean inDoubt;
   private boolean plansDiscarded;
   private boolean schemaChanged;
@@ -81,7 +81,7 @@ final class Tracker {
   boolean willRun(Statement statement) {
     Scan scan = statement.scan;
     Verdict verdict = lease.isForLife() ? null : catalog.verdict(scan, System.nanoTime());
-    if (verdict != null && verdict == last) {
+    if (verdict != null && verdict.footprint() == last) {
       return true;
     }
     Footprint footprint = verdict == null ? scan.footprint() : verdict.footprint();
@@ -102,7 +102,7 @@ final class Tracker {
           .limit(MAX_SCANS - guessedSettings.size())
           .forEach(guessedSettings::add);
     }
-    last = footprint.has(Effect.ACTS) ? null : verdict;
+    last = footprint.has(Effect.ACTS) ? null : footprint;
     return true;
   }
 
