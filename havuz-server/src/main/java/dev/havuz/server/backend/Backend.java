@@ -68,7 +68,7 @@ public final class Backend implements Connection.Listener {
   private @Nullable Object occupant;
   private long usedAt = System.nanoTime();
   private boolean released;
-private boolean closing;
+  private boolean closing;
   private int cancels;
   private Set<String> marks = Set.of();
   private @Nullable Consumer<Notification> notifications;

@@ -135,7 +135,9 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
     Optional<String> check = config.get(Settings.SERVER_CHECK_QUERY);
     long idleNanos = System.nanoTime() - backend.usedAt();
     // A new backend has just answered a login.
-    if (check.isEmpty() || backend.isNew() || idleNanos < config.get(Settings.SERVER_CHECK_DELAY).toNanos()
+    if (check.isEmpty()
+        || backend.isNew()
+        || idleNanos < config.get(Settings.SERVER_CHECK_DELAY).toNanos()
         || !backend.isOpen()) {
       deliver(backend);
       return;

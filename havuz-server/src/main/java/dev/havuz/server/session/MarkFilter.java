@@ -52,7 +52,7 @@ record MarkFilter(Set<String> avoided, Set<String> inCase) {
         if (settings.values().containsKey(name) || (first != null && sets(first, name))) {
           avoided.add(name);
         }
-      
+
       } else if (first != null && reads(first, name, settings) && !sets(first, name)) {
         avoided.add(name);
       } else if (openEnded && !marks.isExpected(name) && (first == null || !sets(first, name))) {
