@@ -1,6 +1,7 @@
 package dev.havuz.bench;
 
 import dev.havuz.testkit.process.Teardown;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -58,18 +59,28 @@ public final class Bench {
   private Results measure(Workload row) throws Exception {
     rig.setUp(row.setupSql());
     // One rate for all, so that logging costs each of them the same for a transaction.
-    double samplingRate = Latencies.samplingRate(warmUp(row));
+    List<Target> targets = rig.targetsFor(row);
+    double slowest = warmUp(targets, row);
+    double samplingRate = Latencies.samplingRate(slowest);
     Results results = new Results();
-    for (Target target : Schedule.of(rig.targets(), options.rounds)) {
+    for (Target target : Schedule.of(targets, options.rounds)) {
       results.add(target.name(), runOnce(target, row, options.seconds, samplingRate));
+    }
+    if (options.paced) {
+      for (Target target : Schedule.of(targets, options.rounds)) {
+        Map<Metric, Double> run =
+            runOnce(target, row.pacedAt(slowest / 2), options.seconds, samplingRate);
+        results.add(
+            target.name(), Map.of(Metric.PACED_P99, Objects.requireNonNull(run.get(Metric.P99))));
+      }
     }
     return results;
   }
 
   /** Returns the throughput of the slowest target. */
-  private double warmUp(Workload row) throws Exception {
+  private double warmUp(List<Target> targets, Workload row) throws Exception {
     double slowest = Double.MAX_VALUE;
-    for (Target target : rig.targets()) {
+    for (Target target : targets) {
       Map<Metric, Double> run = runOnce(target, row, options.warmupSeconds(), 1);
       slowest = Math.min(slowest, Objects.requireNonNull(run.get(Metric.THROUGHPUT)));
     }

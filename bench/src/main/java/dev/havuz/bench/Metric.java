@@ -5,6 +5,7 @@ enum Metric {
   THROUGHPUT("transactions/s"),
   P50("p50, ms"),
   P99("p99, ms"),
+  PACED_P99("p99 at equal load, ms"),
   CPU("CPU, us/transaction"),
   MEMORY("memory, MiB");
 

@@ -21,6 +21,11 @@ final class Options {
   @Option(names = "--direct", description = "Also connect straight to PostgreSQL.")
   boolean direct;
 
+  @Option(
+      names = "--paced",
+      description = "Also offer each pooler half of what the slowest can take, for p99.")
+  boolean paced;
+
   @Option(names = "--rows", paramLabel = "REGEX", description = "Only rows whose name matches.")
   Pattern rows = Pattern.compile("");
 

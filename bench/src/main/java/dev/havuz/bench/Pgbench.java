@@ -4,6 +4,7 @@ import dev.havuz.testkit.Folders;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.process.Child;
 import dev.havuz.testkit.process.Teardown;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,8 +113,12 @@ final class Pgbench {
             Rig.LOGIN,
             "PGDATABASE",
             Rig.LOGIN,
+            "PGPASSWORD",
+            Rig.PASSWORD,
+            "PATH",
+            program.getParent() + File.pathSeparator + System.getenv("PATH"),
             "PGSSLMODE",
-            "disable",
+            "prefer",
             "PGGSSENCMODE",
             "disable",
             "LC_ALL",

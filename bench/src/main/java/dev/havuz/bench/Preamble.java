@@ -20,7 +20,7 @@ final class Preamble {
         - Havuz: %s; threads: %s; Java %s; further flags: %s
         - PgBouncer: %s
         - PostgreSQL and pgbench: %s; fsync off; scale %s; pgbench threads: up to %s
-        - Config: transaction mode, pool of %s, loopback TCP, trust, no TLS
+        - Config: transaction mode, pool of %s, loopback TCP, trust, no TLS; in the tls rows, clients use TLS and SCRAM
         - Rounds: %s of %s s in alternating order, after %s s of warm-up for each row
 
         Figures are medians. Ratios are taken round by round: median (lowest-highest). Above 1 is \

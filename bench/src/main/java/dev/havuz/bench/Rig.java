@@ -1,10 +1,13 @@
 package dev.havuz.bench;
 
+import dev.havuz.testkit.Command;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.process.Checkout;
 import dev.havuz.testkit.process.Pooler;
 import dev.havuz.testkit.process.Teardown;
 import dev.havuz.testkit.wire.WireClient;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +18,7 @@ final class Rig {
   /** The name of both the role and its database. */
   static final String LOGIN = "bench";
 
+  static final String PASSWORD = "bench";
   static final int POOL_SIZE = 10;
 
   /** Room for the pools, and for connections of the last run that are still closing. */
@@ -25,6 +29,7 @@ final class Rig {
   private final int maxClients;
   private final ThrowawayPostgres postgres;
   private final List<Target> targets = new ArrayList<>();
+  private final List<Target> secureTargets = new ArrayList<>();
 
   Rig(Options options, Teardown teardown) throws Exception {
     this.teardown = teardown;
@@ -33,10 +38,9 @@ final class Rig {
         options.workloads().stream().mapToInt(Workload::clients).max().orElseThrow()
             + SPARE_CONNECTIONS;
     postgres = startPostgres(options.direct ? maxClients : SPARE_CONNECTIONS);
-    String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
-    startPooler("Havuz", List.of(Checkout.launcher()), threads);
-    if (options.pgbouncer != null) {
-      startPooler("PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), "");
+    targets.addAll(startPoolers(options, "auth_type = trust\n"));
+    if (options.workloads().stream().anyMatch(Workload::secure)) {
+      secureTargets.addAll(startPoolers(options, secureConfig()));
     }
     if (options.direct) {
       targets.add(direct());
@@ -46,6 +50,11 @@ final class Rig {
   /** Havuz comes first. */
   List<Target> targets() {
     return List.copyOf(targets);
+  }
+
+  /** PostgreSQL itself has no TLS here, so secure rows have no direct figures. */
+  List<Target> targetsFor(Workload row) {
+    return List.copyOf(row.secure() ? secureTargets : targets);
   }
 
   Target direct() {
@@ -75,16 +84,64 @@ final class Rig {
                     .setting("shared_buffers", "256MB")
                     .hba("host all " + ThrowawayPostgres.SUPERUSER + " all reject")
                 ::start);
-    server.execute("CREATE ROLE %s LOGIN".formatted(LOGIN));
+    server.execute(
+        "SET password_encryption = 'scram-sha-256'; CREATE ROLE %s LOGIN PASSWORD '%s'"
+            .formatted(LOGIN, PASSWORD));
     server.execute("CREATE DATABASE %s OWNER %s".formatted(LOGIN, LOGIN));
     return server;
   }
 
-  private void startPooler(String name, List<String> command, String ownSettings) throws Exception {
-    String userlist = "\"%s\" \"\"\n".formatted(LOGIN);
+  private List<Target> startPoolers(Options options, String logins) throws Exception {
+    String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
+    List<Target> poolers = new ArrayList<>();
+    poolers.add(startPooler("Havuz", List.of(Checkout.launcher()), logins + threads));
+    if (options.pgbouncer != null) {
+      poolers.add(
+          startPooler("PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), logins));
+    }
+    return poolers;
+  }
+
+  private Target startPooler(String name, List<String> command, String ownSettings)
+      throws Exception {
+    String secret =
+        postgres
+            .execute("SELECT rolpassword FROM pg_authid WHERE rolname = '%s'".formatted(LOGIN))
+            .get(0)
+            .get(0);
+    String userlist = "\"%s\" \"%s\"\n".formatted(LOGIN, secret);
     Pooler pooler =
         teardown.open(() -> Pooler.start(command, folder, sharedConfig() + ownSettings, userlist));
-    targets.add(new Target(name, pooler.port(), Optional.of(pooler.process())));
+    return new Target(name, pooler.port(), Optional.of(pooler.process()));
+  }
+
+  private String secureConfig() throws IOException {
+    Path key = folder.resolve("pooler.key");
+    Path certificate = folder.resolve("pooler.crt");
+    Command.run(
+        List.of(
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-days",
+            "1",
+            "-subj",
+            "/CN=localhost",
+            "-keyout",
+            key.toString(),
+            "-out",
+            certificate.toString()));
+    Files.setOwner(key, Files.getOwner(folder));
+    return """
+        auth_type = scram-sha-256
+        client_tls_sslmode = require
+        client_tls_key_file = %s
+        client_tls_cert_file = %s
+        """
+        .formatted(key, certificate);
   }
 
   private String sharedConfig() {
@@ -97,7 +154,6 @@ final class Rig {
         default_pool_size = %s
         max_client_conn = %s
         max_prepared_statements = 200
-        auth_type = trust
         log_connections = 0
         log_disconnections = 0
         """

@@ -34,6 +34,9 @@ final class Table {
   String row(String name, Results results) {
     StringBuilder lines = new StringBuilder();
     for (Metric metric : Metric.values()) {
+      if (results.figure(subject, metric).isEmpty()) {
+        continue;
+      }
       List<String> cells = new ArrayList<>(List.of(lines.isEmpty() ? name : "", metric.label()));
       for (String target : targets) {
         cells.add(results.figure(target, metric).map(Table::figure).orElse(ABSENT));

@@ -1,5 +1,6 @@
 package dev.havuz.bench;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -8,5 +9,23 @@ import java.util.List;
  * @param setupSql run directly before the row; rows may share it, so it must bear repeating
  * @param script a pgbench script, which may use pgbench's own tables and {@code :scale}
  * @param options further options for pgbench
+ * @param secure whether clients use TLS and log in by SCRAM
  */
-record Workload(String name, int clients, String setupSql, String script, List<String> options) {}
+record Workload(
+    String name,
+    int clients,
+    String setupSql,
+    String script,
+    List<String> options,
+    boolean secure) {
+  Workload secured() {
+    return new Workload(name, clients, setupSql, script, options, true);
+  }
+
+  /** The same work, offered at a fixed rate. */
+  Workload pacedAt(double perSecond) {
+    List<String> paced = new ArrayList<>(options);
+    paced.add("--rate=" + perSecond);
+    return new Workload(name, clients, setupSql, script, paced, secure);
+  }
+}

@@ -35,6 +35,64 @@ final class Workloads {
         SELECT repeat('x', 1000) AS line FROM generate_series(1, 1000)
       """;
 
+  private static final String ORM_VIEW =
+      """
+      CREATE OR REPLACE VIEW branch_names AS
+        SELECT bid, 'branch ' || bid::text AS name FROM pgbench_branches
+      """;
+
+  private static final String ORM_READ =
+      """
+      \\set a random(1, 100000 * :scale)
+      \\set b random(1, 100000 * :scale)
+      /* controller='accounts',action='index' */ SELECT "a"."aid" AS "id", coalesce("a"."abalance", 0)::bigint,
+        upper("n"."name") FROM "pgbench_accounts" "a" INNER JOIN "branch_names" "n" ON "n"."bid" = "a"."bid"
+        WHERE "a"."aid" IN (:a, :b) ORDER BY "a"."aid" LIMIT 21;
+      """;
+
+  /** The policy shows nothing, rather than fail, where a pooler has lost the setting. */
+  private static final String TENANT_TABLE =
+      """
+      DROP TABLE IF EXISTS notes;
+      CREATE TABLE notes AS SELECT id, id % 200 AS tenant, md5(id::text) AS body FROM generate_series(0, 199999) id;
+      ALTER TABLE notes ADD PRIMARY KEY (id), ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+      CREATE POLICY own ON notes USING (tenant::text = current_setting('app.tenant', true));
+      ANALYZE notes
+      """;
+
+  private static final String TENANT_TRANSACTION =
+      """
+      \\set tenant random(0, 199)
+      \\set id :tenant + 200 * random(0, 999)
+      BEGIN;
+      %s;
+      SELECT body FROM notes WHERE id = :id;
+      COMMIT;
+      """;
+
+  /** Each client sets a tenant of its own, once. PgBouncer then reads under anybody's. */
+  private static final String OWN_SETTINGS =
+      """
+      \\if :fresh
+        \\set fresh 0
+        SELECT set_config('app.tenant', :client_id::text, false);
+      \\endif
+      \\set id :client_id + 200 * random(0, 999)
+      SELECT body FROM notes WHERE id = :id;
+      """;
+
+  private static final String COPY_TABLE =
+      MEGABYTE_TABLE + "; CREATE TABLE IF NOT EXISTS sink (line text)";
+
+  /** pgbench cannot COPY, so each transaction is a psql that moves 50 MB. */
+  private static final String COPY_OUT =
+      "\\shell psql -Xq -o /dev/null -c 'COPY (SELECT line FROM megabyte, generate_series(1, 50)) TO STDOUT'";
+
+  private static final String COPY_IN =
+      "\\shell yes "
+          + "x".repeat(99)
+          + " | head -n 500000 | psql -Xq -c 'COPY sink FROM STDIN WHERE false'";
+
   private static final List<Workload> ALL =
       List.of(
           row("read-simple-1", 1, NO_SETUP, POINT_READ, "-Msimple"),
@@ -46,6 +104,24 @@ final class Workloads {
           row("read-prepared-1", 1, NO_SETUP, POINT_READ, "-Mprepared"),
           row("read-prepared-100", 100, NO_SETUP, POINT_READ, "-Mprepared"),
           row("read-prepared-1000", 1000, NO_SETUP, POINT_READ, "-Mprepared"),
+          row("orm-read-100", 100, ORM_VIEW, ORM_READ, "-Mprepared"),
+          row(
+              "tenant-set-local-100",
+              100,
+              TENANT_TABLE,
+              TENANT_TRANSACTION.formatted("SET LOCAL app.tenant = :tenant"),
+              "-Msimple"),
+          row(
+              "tenant-set-config-100",
+              100,
+              TENANT_TABLE,
+              TENANT_TRANSACTION.formatted("SELECT set_config('app.tenant', :tenant, true)"),
+              "-Mextended"),
+          row("own-settings-100", 100, TENANT_TABLE, OWN_SETTINGS, "-Mprepared", "-Dfresh=1"),
+          row("copy-out-2", 2, COPY_TABLE, COPY_OUT),
+          row("copy-in-2", 2, COPY_TABLE, COPY_IN),
+          row("tls-read-100", 100, NO_SETUP, POINT_READ, "-Mprepared").secured(),
+          row("tls-reconnect-10", 10, NO_SETUP, POINT_READ, "-Msimple", "--connect").secured(),
           row("result-1mb-10", 10, MEGABYTE_TABLE, "SELECT line FROM megabyte;", "-Msimple"),
           row("reconnect-10", 10, NO_SETUP, POINT_READ, "-Msimple", "--connect"),
           // Last, as it leaves dead rows. Not prepared: pgbench prepares synchronously, and would
@@ -61,6 +137,6 @@ final class Workloads {
 
   private static Workload row(
       String name, int clients, String setupSql, String script, String... options) {
-    return new Workload(name, clients, setupSql, script, List.of(options));
+    return new Workload(name, clients, setupSql, script, List.of(options), false);
   }
 }
