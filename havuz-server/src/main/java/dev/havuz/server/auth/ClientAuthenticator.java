@@ -31,6 +31,9 @@ public final class ClientAuthenticator {
    * @param secret null for an unknown user
    */
   public ClientStep begin(AuthPolicy policy, String user, @Nullable Secret secret) {
+    if (policy.type() == AuthType.TRUST && secret != null) {
+      return new ClientStep.Accepted(null, null);
+    }
     // Worked out for known users too, so that the first answer takes equally long.
     int nameHash = ByteBuffer.wrap(Hashes.hmac(mockKey, "shape:" + user)).getInt();
     AuthPolicy.Shape shape = secret == null ? policy.mockShape(nameHash) : policy.shapeOf(secret);
@@ -38,7 +41,7 @@ public final class ClientAuthenticator {
     Account account =
         new Account(user, secret, secret instanceof Secret.Scram scram ? scram.salt() : madeUp);
     return switch (policy.type()) {
-      case TRUST -> secret == null ? account.refuseTrust() : new ClientStep.Accepted(null, null);
+      case TRUST -> account.refuseTrust();
       case PLAIN -> new CleartextVerifier(account, cache).begin();
       case MD5 -> shape.scram() ? scram(account) : new Md5Verifier(account, random).begin();
       case SCRAM_SHA_256 -> scram(account);

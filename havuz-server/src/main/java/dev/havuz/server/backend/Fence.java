@@ -224,6 +224,10 @@ public final class Fence {
   }
 
   private void set(String name, String value, Reply reply) {
+    Assignment assignment = new Assignment(name, value);
+    if (assignment.isCommon() && sender.runKept(assignment, kept -> kept.toSql(false), reply)) {
+      return;
+    }
     if (SqlText.isAscii(value)) {
       sender.run(Chore.SET, List.of(name, value), reply);
     } else {

@@ -11,8 +11,7 @@ import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.ServerTls;
-import io.netty.channel.EventLoop;
-import io.netty.util.concurrent.ScheduledFuture;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -22,15 +21,21 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Every pool of the process, kept in step with the configuration. Thread-safe. */
 public final class Pools implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Pools.class);
   private static final long TICK_MILLIS = 20;
+  private static final long UPKEEP_MILLIS = 100;
 
   private record Key(String database, String user) {}
 
@@ -48,7 +53,10 @@ public final class Pools implements AutoCloseable {
   /** The current pools, and obsolete ones that still have clients or backends. */
   private final Set<BackendPool> all = new LinkedHashSet<>();
 
-  private final List<ScheduledFuture<?>> timers;
+  /** Not on a loop, where a near deadline would have each sleep set a hardware timer. */
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("havuz-timer", true));
+
   private Config config;
   private ServerTls tls;
   private boolean paused;
@@ -61,11 +69,8 @@ public final class Pools implements AutoCloseable {
     this.tls = tls;
     this.broker = new Broker<>(transport.lanes(), System::nanoTime, new SplittableRandom());
     configure(config, tls);
-    EventLoop loop = transport.loop(0);
-    timers =
-        List.of(
-            loop.scheduleWithFixedDelay(broker::tick, 0, TICK_MILLIS, TimeUnit.MILLISECONDS),
-            loop.scheduleWithFixedDelay(this::upkeep, 100, 100, TimeUnit.MILLISECONDS));
+    every(TICK_MILLIS, broker::tick);
+    every(UPKEEP_MILLIS, this::upkeep);
   }
 
   /** Adds a client to the pool that serves it. Returns null if there is no such database. */
@@ -140,7 +145,7 @@ public final class Pools implements AutoCloseable {
   /** Stops making decisions. The connections end with the transport. */
   @Override
   public synchronized void close() {
-    timers.forEach(timer -> timer.cancel(false));
+    timer.shutdownNow();
     pause(true);
     resolvers.close();
   }
@@ -205,6 +210,21 @@ public final class Pools implements AutoCloseable {
   private void retire(BackendPool pool) {
     current.remove(new Key(pool.database().name(), pool.user()));
     pool.retire();
+  }
+
+  /** An executor would stop repeating a task that has once thrown. */
+  private void every(long millis, Runnable task) {
+    Runnable guarded =
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException e) {
+            if (!timer.isShutdown()) {
+              LOG.error("internal error in the upkeep of the pools", e);
+            }
+          }
+        };
+    timer.scheduleWithFixedDelay(guarded, millis, millis, TimeUnit.MILLISECONDS);
   }
 
   private synchronized void upkeep() {

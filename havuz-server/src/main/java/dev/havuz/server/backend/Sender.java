@@ -7,6 +7,7 @@ import dev.havuz.server.backend.Reply.Outcome;
 import dev.havuz.server.net.Outbox;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.function.Function;
 
 /** Writes the messages that Havuz itself sends to a backend, each with its ledger entry. */
 public final class Sender {
@@ -50,22 +51,8 @@ public final class Sender {
 
   /** Runs a chore. It takes the unnamed portal, so no transaction of a client's may be open. */
   public void run(Chore chore, List<String> parameters, Reply reply) {
-    if (statements.addChore(chore)) {
-      Reply parsed =
-          new Reply() {
-            @Override
-            public boolean accept(Frame message) {
-              return reply.accept(message);
-            }
-
-            @Override
-            public void settled(Outcome outcome) {
-              if (outcome != Outcome.DONE) {
-                statements.removeChore(chore);
-              }
-            }
-          };
-      FrontendMessage.parse(request(Request.PARSE, parsed), chore.statement, chore.sql);
+    if (statements.chore(chore) == null) {
+      prepare(chore, chore.statement, chore.sql, reply);
     }
     ledger.expect(Request.BIND, reply);
     chore.writeCall(request(Request.EXECUTE, reply), parameters);
@@ -73,6 +60,24 @@ public final class Sender {
 
   public void run(Chore chore, Reply reply) {
     run(chore, List.of(), reply);
+  }
+
+  /**
+   * Runs a command that recurs, and keeps it prepared like a chore.
+   *
+   * @return false, with nothing sent, if too many others are kept already
+   */
+  public <K> boolean runKept(K key, Function<K, String> sql, Reply reply) {
+    String name = statements.chore(key);
+    if (name == null) {
+      if (!statements.keepCommand()) {
+        return false;
+      }
+      name = statements.newName();
+      prepare(key, name, sql.apply(key), reply);
+    }
+    bindAndExecute(name, reply);
+    return true;
   }
 
   /** Runs SQL amid a client's messages, touching none of its statements and portals. */
@@ -96,8 +101,7 @@ public final class Sender {
   public void runOnce(String sql, Reply reply) {
     statements.setUnderOwnName("", StatementCache.OTHER);
     FrontendMessage.parse(request(Request.PARSE, reply), "", sql);
-    FrontendMessage.bind(request(Request.BIND, reply), "", "", List.of());
-    FrontendMessage.execute(request(Request.EXECUTE, reply), "");
+    bindAndExecute("", reply);
   }
 
   void listen(String channel, Reply reply) {
@@ -120,6 +124,31 @@ public final class Sender {
             }
           });
     }
+  }
+
+  /** Counts the statement as prepared at once, and takes that back if it turns out not to be. */
+  private void prepare(Object key, String name, String sql, Reply reply) {
+    statements.addChore(key, name);
+    Reply parsed =
+        new Reply() {
+          @Override
+          public boolean accept(Frame message) {
+            return reply.accept(message);
+          }
+
+          @Override
+          public void settled(Outcome outcome) {
+            if (outcome != Outcome.DONE) {
+              statements.removeChore(key);
+            }
+          }
+        };
+    FrontendMessage.parse(request(Request.PARSE, parsed), name, sql);
+  }
+
+  private void bindAndExecute(String statement, Reply reply) {
+    FrontendMessage.bind(request(Request.BIND, reply), "", statement, List.of());
+    FrontendMessage.execute(request(Request.EXECUTE, reply), "");
   }
 
   private void closeScratch(Reply reply) {

@@ -1,7 +1,6 @@
 package dev.havuz.server.backend;
 
 import java.util.ArrayDeque;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -18,9 +17,15 @@ public final class StatementCache {
   /** Stands for anything under a client's name that is not the client's statement. */
   public static final Object OTHER = new Object();
 
+  private static final int MAX_KEPT_COMMANDS = 16;
+
   private final LinkedHashMap<Object, String> shared = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, Object> underOwnName = new HashMap<>();
-  private final EnumSet<Chore> chores = EnumSet.noneOf(Chore.class);
+
+  /** The names of Havuz's own statements: chores, and a few commands that it sends often. */
+  private final Map<Object, String> chores = new HashMap<>();
+
+  private int keptCommands;
   private final ArrayDeque<String> unwanted = new ArrayDeque<>();
   private long named;
 
@@ -71,6 +76,7 @@ public final class StatementCache {
   void deallocatedAll() {
     shared.clear();
     chores.clear();
+    keptCommands = 0;
     unwanted.clear();
     underOwnName.keySet().removeIf(name -> !name.isEmpty());
   }
@@ -107,17 +113,27 @@ public final class StatementCache {
   }
 
   void discardChores() {
-    chores.forEach(chore -> unwanted.add(chore.statement));
+    unwanted.addAll(chores.values());
     chores.clear();
+    keptCommands = 0;
   }
 
-  /** Records a chore as prepared, and says whether it still had to be. */
-  boolean addChore(Chore chore) {
-    return chores.add(chore);
+  @Nullable String chore(Object key) {
+    return chores.get(key);
   }
 
-  void removeChore(Chore chore) {
-    chores.remove(chore);
+  void addChore(Object key, String name) {
+    chores.put(key, name);
+  }
+
+  void removeChore(Object key) {
+    chores.remove(key);
+  }
+
+  /** Takes one of the places for commands, if one is left. */
+  boolean keepCommand() {
+    keptCommands = Math.min(keptCommands + 1, MAX_KEPT_COMMANDS + 1);
+    return keptCommands <= MAX_KEPT_COMMANDS;
   }
 
   @Nullable String nextUnwanted() {

@@ -91,7 +91,10 @@ final class Batch implements Borrower.Client, Backend.Holder {
 
   @Override
   public int rank(Backend candidate) {
-    return !accepts(candidate) ? -1 : candidate.occupant() == settings.fullKey() ? 1 : 0;
+    if (!accepts(candidate)) {
+      return -1;
+    }
+    return isAloneAndAtHome(candidate) ? 2 : candidate.occupant() == settings.fullKey() ? 1 : 0;
   }
 
   @Override
@@ -117,7 +120,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
     members.removeIf(BatchMember::hasLeft);
     if (members.isEmpty()) {
       granted.release(System.nanoTime());
-    } else if (members.size() == 1) {
+    } else if (isAloneAndAtHome(granted)) {
       members.get(0).runAloneOn(granted, borrower);
     } else {
       backend = granted;
@@ -159,6 +162,14 @@ final class Batch implements Borrower.Client, Backend.Holder {
   public void lost(String reason) {
     stopTimer();
     members.forEach(BatchMember::retry);
+  }
+
+  /**
+   * A client that keeps coming back to one backend needs nothing around its reads. Any other is
+   * better off in a batch of one, which leaves the backend fit for the next without a fence.
+   */
+  private boolean isAloneAndAtHome(Backend candidate) {
+    return members.size() == 1 && members.get(0).wasLastOn(candidate);
   }
 
   private void send(Backend to) {

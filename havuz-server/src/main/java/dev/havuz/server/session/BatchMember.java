@@ -106,6 +106,10 @@ final class BatchMember implements Reply {
     return state == State.GONE;
   }
 
+  boolean wasLastOn(Backend backend) {
+    return session.wasLastOn(backend);
+  }
+
   /** Whether it has no backend yet. */
   boolean isWaiting() {
     return state == State.WAITING;
@@ -183,7 +187,7 @@ final class BatchMember implements Reply {
       } else if (!request.isQuery()) {
         backend.pool().database().stats().add(Counter.BINDS, 1);
       }
-      session.connection().run(() -> session.answeredInBatch(request));
+      session.connection().run(() -> session.answeredInBatch(request, backend));
     } else if (state == State.SPOILED || over) {
       retry();
     }

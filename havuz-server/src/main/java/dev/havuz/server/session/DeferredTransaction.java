@@ -83,7 +83,12 @@ final class DeferredTransaction {
   }
 
   void writeTo(Sender sender, Reply reply) {
-    commands.forEach(sql -> sender.runOnce(sql, reply));
+    for (int i = 0; i < commands.size(); i++) {
+      // An application has only a few ways to say BEGIN.
+      if (i > 0 || !sender.runKept(commands.get(i), sql -> sql, reply)) {
+        sender.runOnce(commands.get(i), reply);
+      }
+    }
   }
 
   void end() {

@@ -7,7 +7,7 @@ import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.Wire;
-import dev.havuz.pgwire.sql.SqlText;
+import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Sender;
@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +27,6 @@ import org.jspecify.annotations.Nullable;
  * again, in the same transaction and with the same fate.
  */
 final class Restoration {
-  /** SET would take the whole of one of these lists for a single name. */
-  private static final Set<String> QUOTED_LISTS =
-      Set.of(
-          "search_path",
-          "temp_tablespaces",
-          "session_preload_libraries",
-          "local_preload_libraries");
 
   private static final List<String> IDENTITY = List.of("session_authorization", "role");
 
@@ -111,21 +103,8 @@ final class Restoration {
     return startup.keySet().stream()
         .filter(affected)
         .sorted(Comparator.comparingInt(IDENTITY::indexOf))
-        .map(name -> set(name, SqlText.literal(requireNonNull(startup.get(name))), local))
+        .map(name -> new Assignment(name, requireNonNull(startup.get(name))).toSql(local))
         .toList();
-  }
-
-  private static String set(String name, String literal, boolean local) {
-    // A SELECT takes a snapshot, which SET does not, so it is used only where it must be.
-    return QUOTED_LISTS.contains(name) || !SqlText.isAscii(name)
-        ? "SELECT pg_catalog.set_config("
-            + SqlText.literal(name)
-            + ", "
-            + literal
-            + ", "
-            + local
-            + ")"
-        : (local ? "SET LOCAL " : "SET ") + SqlText.identifier(name) + " = " + literal;
   }
 
   /** Passes on the answers to the client's own statements. */

@@ -299,9 +299,16 @@ public final class Session implements Connection.Listener, Intake.Target {
     relay();
   }
 
-  void answeredInBatch(SingleRequest request) {
+  /** Whether this is the backend that the client had last, and it still has the settings. */
+  boolean wasLastOn(Backend backend) {
+    SessionSettings settings = state.settings();
+    return backend == lastBackend
+        && (backend.occupant() == settings || backend.occupant() == settings.fullKey());
+  }
+
+  void answeredInBatch(SingleRequest request, Backend backend) {
     member = null;
-    lastBackend = null;
+    lastBackend = backend;
     request.applyTo(state.statements);
     connection.in().consume(request.size());
     meter.received(request.size());
