@@ -13,10 +13,10 @@ import java.util.Optional;
 
 /** One named client of a script during one run. It writes all that it does into the transcript. */
 final class Actor {
-  /** Reads what intruders change. A custom setting may be NULL or empty where nobody set it. */
+  /** Reads what intruders change. */
   private static final String OWN_STATE =
       """
-      SELECT current_user, coalesce(current_setting('app.tenant', true), ''), \
+      SELECT current_user, current_setting('app.tenant', true), \
       array(SELECT current_setting(n) FROM unnest('{%s}'::text[]) n)\
       """
           .formatted(String.join(",", Intruder.BUILT_IN_SETTINGS.keySet()));

@@ -70,7 +70,7 @@ final class Intruder implements AutoCloseable {
         WHERE source = 'session' AND setting <> reset_val AND name NOT IN
           ('transaction_isolation', 'transaction_read_only', 'transaction_deferrable')
       UNION ALL SELECT 'role', current_user::text WHERE current_user <> session_user
-      UNION ALL SELECT 'app.tenant', v FROM current_setting('app.tenant', true) v WHERE v <> ''
+      UNION ALL SELECT 'app.tenant', v FROM current_setting('app.tenant', true) v WHERE v IS NOT NULL
       UNION ALL SELECT 'cursor', name FROM pg_cursors WHERE is_holdable
       UNION ALL SELECT 'channel', c FROM pg_listening_channels() c
       UNION ALL SELECT 'advisory lock', objid::text FROM pg_locks
@@ -97,12 +97,9 @@ final class Intruder implements AutoCloseable {
     List<List<String>> seen =
         client.query(begin + VISIBLE_STATE + SET_OWN_STATE + "SAVEPOINT s").orThrow().rows();
     holding = true;
-    assertThat(seen).as("the state that an intruder found").isSubsetOf(OWN_STATE);
-    if (visited) {
-      assertThat(seen)
-          .as("the state that followed an intruder")
-          .contains(List.of("TimeZone", BUILT_IN_SETTINGS.get("TimeZone")));
-    }
+    assertThat(seen)
+        .as("the state that an intruder found")
+        .containsExactlyInAnyOrderElementsOf(visited ? OWN_STATE : List.of());
     visited = true;
   }
 

@@ -1,0 +1,137 @@
+package dev.havuz.server.e2e;
+
+import static dev.havuz.server.e2e.harness.Polling.await;
+import static dev.havuz.server.e2e.harness.Script.script;
+import static dev.havuz.testkit.wire.Frontend.query;
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.ServerError;
+import dev.havuz.testkit.wire.WireClient;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What cannot follow a client keeps it on its backend, visibly, and no longer than it lasts. */
+class PinTest {
+  private final TestHavuz havuz = new TestHavuz().database("app", "pool_size=1");
+
+  @BeforeEach
+  void resetSchema() {
+    SharedPostgres.resetSchema();
+  }
+
+  @AfterEach
+  void stop() {
+    havuz.close();
+  }
+
+  private List<Map<String, String>> pinned() {
+    return havuz.admin("SHOW CLIENTS").orThrow().records().stream()
+        .filter(client -> client.get("pin_reason") != null)
+        .toList();
+  }
+
+  private void awaitPin(String reason) {
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(pinned())
+                    .singleElement()
+                    .satisfies(
+                        client -> {
+                          assertThat(client).containsEntry("pin_reason", reason);
+                          assertThat(client.get("pin_age")).matches("\\d+");
+                        }));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          advisory lock # SELECT pg_advisory_lock(1) # SELECT pg_advisory_unlock(1)
+          advisory lock # BEGIN; SELECT pg_try_advisory_lock_shared(1, 2); ROLLBACK # DISCARD ALL
+          temporary object # CREATE TEMP TABLE x () # DROP TABLE x
+          temporary object # SET search_path = pg_temp; SELECT 1 INTO x # DISCARD TEMP
+          temporary object # CREATE DOMAIN pg_temp.d AS int # DROP DOMAIN d
+          WITH HOLD cursor # DECLARE c CURSOR WITH HOLD FOR SELECT 1 # CLOSE c
+          setting with a computed name # SELECT set_config('a.' || 'b', '1', false) # DISCARD ALL
+          setting with a computed name # SET app.çay = 1 # DISCARD ALL
+          random seed # SELECT setseed(0.5) # DISCARD ALL
+          prepared statement that cannot be repeated # DO 'BEGIN EXECUTE concat(''PREP'', ''ARE s AS SELECT''); DEALLOCATE s; END'; PREPARE s AS SELECT 1; DEALLOCATE s; PREPARE s AS SELECT 2 # DEALLOCATE s
+          """)
+  void lastsAsLongAsItsReason(String reason, String cause, String cure) {
+    try (WireClient client = havuz.start().client().connect();
+        WireClient waiter = havuz.client().connect()) {
+      client.query(cause).orThrow();
+      awaitPin(reason);
+      waiter.send(query("SELECT 42"));
+      Probes.awaitWaiting(havuz, "app", 1);
+
+      client.query(cure).orThrow();
+
+      assertThat(waiter.readReply().value()).isEqualTo("42");
+      assertThat(pinned()).isEmpty();
+    }
+  }
+
+  @Test
+  void aSettingThatTheUserCouldNotMake() {
+    SharedPostgres.server()
+        .execute(
+            SharedPostgres.DATABASE,
+            "CREATE FUNCTION public.quiet() RETURNS void SECURITY DEFINER LANGUAGE plpgsql"
+                + " AS 'BEGIN SET track_functions = pl; END'");
+    try (WireClient client = havuz.start().client().connect()) {
+      client.query("SELECT quiet()").orThrow();
+      awaitPin("setting that the login user cannot make");
+      assertThat(client.query("SHOW track_functions").value()).isEqualTo("pl");
+
+      client.query("RESET ALL").orThrow();
+
+      await().until(() -> pinned().isEmpty());
+    }
+  }
+
+  @Test
+  void whatEndsWithItsTransactionPinsNothing() {
+    script()
+        .query("SELECT pg_advisory_xact_lock(1)")
+        .query("BEGIN; CREATE TEMP TABLE x () ON COMMIT DROP; DECLARE c CURSOR FOR SELECT; COMMIT")
+        .query("BEGIN; CREATE TEMP TABLE x (); DECLARE c CURSOR WITH HOLD FOR SELECT; ROLLBACK")
+        .query("SELECT set_config('app.' || 'tenant', '1', true)")
+        .query("SET app.tenant = 2")
+        .verify();
+  }
+
+  @Test
+  void theWaiterIsToldWhatFillsThePool() {
+    try (WireClient client = havuz.start().client().connect();
+        WireClient waiter = havuz.client().connect()) {
+      client.query("SELECT pg_advisory_lock(1)").orThrow();
+      awaitPin("advisory lock");
+      havuz.setting("query_wait_timeout", "0.2").reload();
+
+      ServerError error = waiter.query("SELECT 1").error().orElseThrow();
+
+      assertThat(error.field('M') + error.field('D')).contains("1 by advisory lock");
+    }
+  }
+
+  @Test
+  void aLockAndARoleEndWithTheirClient() {
+    try (WireClient client = havuz.start().client().connect()) {
+      client.query("SET ROLE other; SELECT pg_advisory_lock(77)").orThrow();
+    }
+    await().until(() -> SharedPostgres.execute("SELECT pg_try_advisory_xact_lock(77)").value().equals("t"));
+    try (WireClient next = havuz.client().connect()) {
+      assertThat(next.query("SELECT current_user").value()).isEqualTo("app");
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package dev.havuz.server.e2e;
+
+import static dev.havuz.server.e2e.harness.Script.script;
+import static dev.havuz.testkit.wire.Frontend.parse;
+import static dev.havuz.testkit.wire.Frontend.run;
+import dev.havuz.server.e2e.harness.Script;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A client's settings follow it, however it makes them. */
+class SettingsTest {
+  private static final String STATE =
+      """
+      SELECT current_user, current_setting('app.tenant', true), array(
+        SELECT name || '=' || setting FROM pg_settings
+        WHERE source = 'session' AND setting <> reset_val AND name NOT LIKE 'transaction%' ORDER BY 1)
+      """;
+
+  private static Script eachFollowedByALook(String... commands) {
+    Script script = script();
+    for (String command : commands) {
+      script.query(command).query(STATE);
+    }
+    return script;
+  }
+
+  @Test
+  void everySpellingOfSet() {
+    eachFollowedByALook(
+            "SET work_mem TO '9MB'",
+            "set SESSION \"App\".\"Tenant\" = 'it''s \\ 7'",
+            "SET \"app.tenant\" = 8",
+            "SET TIME ZONE INTERVAL '+05:30' HOUR TO MINUTE",
+            "SET SCHEMA 'a, b'",
+            "SET search_path = \"$user\", \"Odd One\", public",
+            "SET search_path = ''",
+            "SET NAMES 'LATIN1'",
+            "SET XML OPTION DOCUMENT",
+            "SET datestyle = dmy",
+            "SET ROLE other",
+            "SET ROLE NONE",
+            "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL SERIALIZABLE, READ ONLY",
+            "UPDATE pg_settings SET setting = 'off' WHERE name = 'enable_sort'",
+            "BEGIN; SET LOCAL work_mem = '7MB'; SET work_mem FROM CURRENT; COMMIT",
+            "SELECT pg_catalog.set_config('app.tenant', ARRAY[false, true]::text, false)",
+            "SET sort_mem = '6MB'")
+        .query("RESET work_mem")
+        .query(STATE)
+        .verify();
+  }
+
+  @Test
+  void everySpellingOfReset() {
+    String all = "SET work_mem = '9MB'; SET app.tenant = 7; SET TIME ZONE 3; SET ROLE other";
+    Script script = script();
+    for (String reset :
+        List.of(
+            "RESET work_mem; RESET app.tenant",
+            "SET work_mem TO DEFAULT; SET TIME ZONE LOCAL",
+            "RESET TIME ZONE; RESET ROLE",
+            "RESET SESSION AUTHORIZATION",
+            "SET SESSION AUTHORIZATION app",
+            "SELECT set_config('work_mem', NULL, false)",
+            "RESET ALL",
+            "DISCARD ALL")) {
+      script.query(all).query(reset).query(STATE);
+    }
+    script.verify();
+  }
+
+  @Test
+  void rollbacksAndSavepoints() {
+    eachFollowedByALook(
+            "BEGIN; SET app.tenant = 1; ROLLBACK",
+            "BEGIN; SET app.tenant = 2; SAVEPOINT s; SET app.tenant = 3; ROLLBACK TO s; COMMIT",
+            "BEGIN; RESET ALL; ROLLBACK",
+            "BEGIN; SET app.tenant = 4; SET LOCAL app.tenant = 5; COMMIT",
+            "BEGIN; SET ROLE other; COMMIT AND CHAIN; RESET ROLE; ROLLBACK")
+        .verify();
+  }
+
+  @Test
+  void scriptsThatFail() {
+    script()
+        .query("SET app.tenant = 1; SELECT 1/0")
+        .fails("22012")
+        .query(STATE)
+        .query("BEGIN; SET app.tenant = 2; COMMIT; SET app.tenant = 3; SELECT 1/0")
+        .fails("22012")
+        .query(STATE)
+        .query("DO $$ BEGIN SET app.tenant = 4; COMMIT; RAISE 'no'; END $$")
+        .fails("P0001")
+        .query("SHOW app.tenant")
+        .returns("4")
+        .query("SET work_mem = 'much'")
+        .fails("22023")
+        .query("SET no_such_setting = 1")
+        .fails("42704")
+        .query("SET log_statement = 'all'")
+        .fails("42501")
+        .query("SET session_preload_libraries = 'x'")
+        .fails("42501")
+        .query(STATE)
+        .verify();
+  }
+
+  @Test
+  void boundNamesAndValues() {
+    script()
+        .sync(parse("s", "SELECT set_config($1, $2, $3)"))
+        .sync(run("s", "App.Tenant", "7", "false"))
+        .sync(run("s", "role", "other", "false"))
+        .sync(run("s", "work_mem", "9MB", "true"))
+        .query("SELECT current_user, current_setting('app.tenant'), current_setting('work_mem')")
+        .returns("other|7|4MB")
+        .sync(run("s", "app.tenant", null, "false"))
+        .query(STATE)
+        .verify();
+  }
+
+  @Test
+  void valuesKeepTheirCharactersUnderAnotherEncoding() {
+    script()
+        .query("SET app.tenant = 'çğ€'")
+        .query("SET client_encoding = LATIN1")
+        .query("SELECT length(current_setting('app.tenant'))")
+        .returns("3")
+        // The server takes these two bytes for two characters now.
+        .query("SET app.tenant = 'é'")
+        .query("SET client_encoding = UTF8")
+        .query("SHOW app.tenant")
+        .returns("Ã©")
+        .verify();
+  }
+
+  @Test
+  void aSettingThatWasNeverMadeIsNull() {
+    String read = "SELECT current_setting('app.tenant', true)";
+    script()
+        .query("BEGIN; SET LOCAL app.tenant = 7; ROLLBACK")
+        .as("b")
+        .query(read)
+        .returns("null")
+        .as("a")
+        .query(read)
+        .returns("")
+        .as("b")
+        .query("SHOW app.tenant")
+        .fails("42704")
+        .as("a")
+        .query("DISCARD ALL")
+        .query(read)
+        .returns("")
+        .as("b")
+        .query("BEGIN")
+        .query("SELECT 1")
+        .query(read)
+        .returns("null")
+        .query("COMMIT")
+        .verify();
+  }
+}
