@@ -22,10 +22,10 @@ public enum Chore {
   /** Also resets the role, which RESET ALL does not. */
   RESET_IDENTITY("SET SESSION AUTHORIZATION DEFAULT"),
   RESET_SETTINGS("RESET ALL"),
-  SET("SELECT pg_catalog.set_config($1, $2, false)"),
+  SET("SELECT pg_catalog.set_config($1, $2, $3)"),
   SET_FROM_HEX(
       "SELECT pg_catalog.set_config($1, pg_catalog.convert_from(pg_catalog.decode($2, 'hex'),"
-          + " pg_catalog.getdatabaseencoding()), false)"),
+          + " pg_catalog.getdatabaseencoding()), $3)"),
   /** Brings a custom setting into being, without giving it a value. */
   MARK("SELECT pg_catalog.set_config($1, NULL, false)"),
   CLOSE_CURSORS("CLOSE ALL"),

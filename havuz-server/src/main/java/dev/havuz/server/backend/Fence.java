@@ -1,12 +1,8 @@
 package dev.havuz.server.backend;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.havuz.pgwire.sql.SqlText;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Footprint;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -224,17 +220,6 @@ public final class Fence {
   }
 
   private void set(String name, String value, Reply reply) {
-    Assignment assignment = new Assignment(name, value);
-    if (assignment.isCommon() && sender.runKept(assignment, kept -> kept.toSql(false), reply)) {
-      return;
-    }
-    if (SqlText.isAscii(value)) {
-      sender.run(Chore.SET, List.of(name, value), reply);
-    } else {
-      sender.run(
-          Chore.SET_FROM_HEX,
-          List.of(name, HexFormat.of().formatHex(value.getBytes(ISO_8859_1))),
-          reply);
-    }
+    sender.set(new Assignment(name, value), false, reply);
   }
 }

@@ -1,11 +1,14 @@
 package dev.havuz.server.backend;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.sql.SqlText;
 import dev.havuz.server.backend.Reply.Outcome;
 import dev.havuz.server.net.Outbox;
 import io.netty.buffer.ByteBuf;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Function;
 
@@ -78,6 +81,20 @@ public final class Sender {
     }
     bindAndExecute(name, reply);
     return true;
+  }
+
+  /** Changes a setting for the session, or until the transaction ends. */
+  public void set(Assignment assignment, boolean local, Reply reply) {
+    if (!local && assignment.isCommon() && runKept(assignment, kept -> kept.toSql(false), reply)) {
+      return;
+    }
+    String value = assignment.value();
+    boolean ascii = SqlText.isAscii(value);
+    String sent = ascii ? value : HexFormat.of().formatHex(value.getBytes(ISO_8859_1));
+    run(
+        ascii ? Chore.SET : Chore.SET_FROM_HEX,
+        List.of(assignment.name(), sent, local ? "t" : "f"),
+        reply);
   }
 
   /** Runs SQL amid a client's messages, touching none of its statements and portals. */

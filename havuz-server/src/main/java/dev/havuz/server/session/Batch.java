@@ -27,10 +27,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Inert reads of several clients with equal settings, sent to one backend in one write and answered
- * in one. That saves both sides most of their system calls and wake-ups.
+ * Inert reads of several clients, sent to one backend in one write and answered in one. That saves
+ * both sides most of their system calls and wake-ups.
  *
  * <pre>BEGIN READ ONLY; read 1; ROLLBACK AND CHAIN; read 2; ... ROLLBACK; Sync</pre>
+ *
+ * <p>The clients' settings are equal, but for those that name a tenant or a process. If those
+ * differ, each read's transaction sets its own.
  *
  * <p>Each read has its own snapshot, and the server refuses a write and undoes a setting, so a
  * stale verdict does no harm. For the same reason any read can be run again: whatever goes wrong,
@@ -60,6 +63,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
   private long sentAt;
   private @Nullable Backend backend;
   private @Nullable ScheduledFuture<?> stallTimer;
+  private boolean mixed;
   private boolean rolledBack;
 
   Batch(Session first, long now, Consumer<Batch> onClosed) {
@@ -82,6 +86,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
   BatchMember add(Session session, SingleRequest request, Footprint verdict) {
     BatchMember member = new BatchMember(session, request);
     members.add(member);
+    mixed |= session.state().settings().fullKey() != settings.fullKey();
     costNanos += request.scan().pace().costNanos();
     if (!verdict.isEmpty()) {
       footprint.add(verdict);
@@ -94,7 +99,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
     if (!accepts(candidate)) {
       return -1;
     }
-    return isAloneAndAtHome(candidate) ? 2 : candidate.occupant() == settings.fullKey() ? 1 : 0;
+    return isAloneAndAtHome(candidate) ? 2 : candidate.occupant() == key() ? 1 : 0;
   }
 
   @Override
@@ -172,23 +177,30 @@ final class Batch implements Borrower.Client, Backend.Holder {
     return members.size() == 1 && members.get(0).wasLastOn(candidate);
   }
 
+  /** Stands for the settings that the backend must have. */
+  private Object key() {
+    return mixed ? settings.commonKey() : settings.fullKey();
+  }
+
   private void send(Backend to) {
     sentAt = System.nanoTime();
     Sender sender = to.sender();
     Reply quiet = guard.during(Guard.Stage.SCRUB);
-    if (!to.fence().isFitFor(settings.fullKey(), sentAt)) {
-      to.fence()
-          .write(
-              new Fence.Target(settings.values(), settings.marks(), Set.of()),
-              sentAt,
-              quiet,
-              quiet);
-      to.setOccupant(settings.fullKey());
+    // A backend that is ready for mixed batches serves this one as it is.
+    mixed |=
+        to.occupant() != settings.fullKey() && to.fence().isFitFor(settings.commonKey(), sentAt);
+    if (!to.fence().isFitFor(key(), sentAt)) {
+      Map<String, String> values = mixed ? settings.commonValues() : settings.values();
+      to.fence().write(new Fence.Target(values, settings.marks(), Set.of()), sentAt, quiet, quiet);
+      to.setOccupant(key());
     }
     sender.closeStatementsBeyond(pool.settings().maxPreparedStatements());
     sender.run(Chore.BEGIN_READ_ONLY, quiet);
     Map<Object, BatchMember.Reprepared> prepared = new HashMap<>(0);
     for (int i = 0; i < members.size(); i++) {
+      if (mixed) {
+        members.get(i).setPersonalSettings(sender);
+      }
       members.get(i).send(to, prepared, sentAt);
       sender.run(i + 1 < members.size() ? Chore.ROLLBACK_AND_CHAIN : Chore.ROLLBACK, Reply.IGNORED);
     }

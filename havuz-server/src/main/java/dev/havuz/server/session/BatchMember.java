@@ -6,6 +6,7 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Borrower;
 import dev.havuz.server.backend.Reply;
@@ -120,6 +121,13 @@ final class BatchMember implements Reply {
     if (state != State.GONE) {
       state = State.GONE;
       out.discard();
+    }
+  }
+
+  /** If one of them fails, the read is skipped, and so is run again alone. */
+  void setPersonalSettings(Sender sender) {
+    for (Assignment assignment : session.state().settings().personal()) {
+      sender.set(assignment, true, Reply.IGNORED);
     }
   }
 

@@ -37,7 +37,7 @@ public final class Batches {
       return null;
     }
     Map<Key, Batch> lane = open.get(session.connection().lane());
-    Key key = new Key(pool, session.state().settings().fullKey());
+    Key key = new Key(pool, session.state().settings().commonKey());
     Batch batch = lane.get(key);
     if (batch == null || !batch.hasRoom(limit, scan.pace().costNanos(), now)) {
       batch = new Batch(session, now, closed -> lane.remove(key, closed));

@@ -168,6 +168,7 @@ final class Lease implements Backend.Holder {
     if (!send(message)) {
       return hold();
     }
+    session.meter().received(message.size());
     noteSent(type);
     return Fate.SENT;
   }
@@ -179,7 +180,7 @@ final class Lease implements Backend.Holder {
       if (!midMessage) {
         ledger.sendRecount(out);
       }
-      session.meter().received(out.flush());
+      out.flush();
     }
   }
 

@@ -14,6 +14,7 @@ final class Meter {
   private long requestedAt = System.nanoTime();
   private long requestStart;
   private long transactionStart;
+  private boolean anyRequest;
   private boolean assigned;
 
   /** The statement of a single request that is running alone, and how that is going. */
@@ -56,6 +57,7 @@ final class Meter {
 
   /** Some message has gone to the server, or is being answered here. */
   void started(long now) {
+    anyRequest = true;
     requestStart = requestStart == 0 ? now : requestStart;
     transactionStart = transactionStart == 0 ? now : transactionStart;
   }
@@ -76,8 +78,9 @@ final class Meter {
     }
   }
 
+  /** The login, which comes before any request, does not count. */
   void sent(long bytes) {
-    if (bytes > 0) {
+    if (bytes > 0 && anyRequest) {
       answerBytes += bytes;
       stats.add(Counter.BYTES_SENT, bytes);
     }

@@ -1,11 +1,16 @@
 package dev.havuz.server.session;
 
+import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Marks;
 import dev.havuz.server.catalog.Footprint;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -35,6 +40,8 @@ final class SessionSettings {
   private final Set<String> marks;
   private final String analysisKey;
   private final String fullKey;
+  private final String commonKey;
+  private final List<Assignment> personal;
 
   /**
    * Takes wire strings by lower-case name.
@@ -47,18 +54,16 @@ final class SessionSettings {
         Marks.union(
             marks,
             values.keySet().stream().filter(Footprint::isCustom).collect(Collectors.toSet()));
-    StringBuilder analysed = new StringBuilder();
-    StringBuilder full = new StringBuilder();
-    new TreeMap<>(values)
-        .forEach(
-            (name, value) ->
-                (affectsAnalysis(name) ? analysed : full)
-                    .append(name)
-                    .append('\0')
-                    .append(value)
-                    .append('\0'));
-    this.analysisKey = analysed.toString().intern();
-    this.fullKey = full.append(analysed).append(new TreeSet<>(this.marks)).toString().intern();
+    SortedMap<String, String> sorted = new TreeMap<>(values);
+    String markList = new TreeSet<>(this.marks).toString();
+    this.analysisKey = key(sorted, SessionSettings::affectsAnalysis, "");
+    this.commonKey = key(sorted, name -> !isPersonal(name), markList);
+    this.fullKey = key(sorted, name -> true, markList);
+    this.personal =
+        sorted.entrySet().stream()
+            .filter(setting -> isPersonal(setting.getKey()))
+            .map(setting -> new Assignment(setting.getKey(), setting.getValue()))
+            .toList();
   }
 
   /** Custom settings are left out, so that tenants share plans. */
@@ -82,5 +87,37 @@ final class SessionSettings {
   /** The same object for sessions whose settings are all equal. */
   Object fullKey() {
     return fullKey;
+  }
+
+  /** The same object for sessions that differ only in their {@link #personal} settings. */
+  Object commonKey() {
+    return commonKey;
+  }
+
+  Map<String, String> commonValues() {
+    Map<String, String> common = new LinkedHashMap<>(values);
+    common.keySet().removeIf(SessionSettings::isPersonal);
+    return common;
+  }
+
+  /** The settings that tell one tenant or process of an application from another. */
+  List<Assignment> personal() {
+    return personal;
+  }
+
+  private static boolean isPersonal(String name) {
+    return Footprint.isCustom(name) || name.equals("search_path") || name.equals(APPLICATION_NAME);
+  }
+
+  private static String key(
+      SortedMap<String, String> values, Predicate<String> included, String suffix) {
+    StringBuilder key = new StringBuilder();
+    values.forEach(
+        (name, value) -> {
+          if (included.test(name)) {
+            key.append(name).append('\0').append(value).append('\0');
+          }
+        });
+    return key.append(suffix).toString().intern();
   }
 }

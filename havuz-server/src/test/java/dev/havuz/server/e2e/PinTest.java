@@ -4,6 +4,7 @@ import static dev.havuz.server.e2e.harness.Polling.await;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.ServerError;
@@ -129,7 +130,10 @@ class PinTest {
     try (WireClient client = havuz.start().client().connect()) {
       client.query("SET ROLE other; SELECT pg_advisory_lock(77)").orThrow();
     }
-    await().until(() -> SharedPostgres.execute("SELECT pg_try_advisory_xact_lock(77)").value().equals("t"));
+    await()
+        .until(
+            () ->
+                SharedPostgres.execute("SELECT pg_try_advisory_xact_lock(77)").value().equals("t"));
     try (WireClient next = havuz.client().connect()) {
       assertThat(next.query("SELECT current_user").value()).isEqualTo("app");
     }

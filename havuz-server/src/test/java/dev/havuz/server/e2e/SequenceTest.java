@@ -2,6 +2,7 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.harness.Script.script;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;

@@ -3,6 +3,7 @@ package dev.havuz.server.e2e;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.run;
+
 import dev.havuz.server.e2e.harness.Script;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -4,6 +4,7 @@ import static dev.havuz.server.e2e.Probes.refusal;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.extended;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.WireClient;
