@@ -56,7 +56,7 @@ public final class Broker<C> {
       if (!pool.isEmpty()) {
         return false;
       }
-      pool.caps.forEach(cap -> cap.forget(pool));
+      pool.caps.all().forEach(cap -> cap.forget(pool));
       return pools.remove(pool);
     } finally {
       lock.unlock();

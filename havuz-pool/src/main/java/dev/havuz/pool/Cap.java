@@ -62,7 +62,7 @@ public final class Cap<C> {
     }
     starving.removeIf(pool -> !pool.isStarving());
     return starving.stream()
-        .filter(pool -> pool.couldUsePlaceOf(donor))
+        .filter(pool -> pool.caps.couldUsePlaceUnder(donor.caps))
         .min(Comparator.<Pool<C>>comparingInt(Pool::share).thenComparingLong(Pool::waitingSince))
         .orElse(null);
   }

@@ -19,7 +19,7 @@ public final class Pool<C> {
   /** With more busy pools than places, a pool keeps its only connection for this long. */
   private static final long TURN_NANOS = 100_000_000;
 
-  final List<Cap<C>> caps;
+  final Caps<C> caps;
   private final Broker<C> broker;
   private final Connector<C> connector;
   private final WaitQueue<C> waiters;
@@ -36,7 +36,7 @@ public final class Pool<C> {
     this.broker = broker;
     this.connector = connector;
     this.limits = limits;
-    this.caps = List.copyOf(caps);
+    this.caps = new Caps<>(caps);
     this.waiters = new WaitQueue<>(broker.lanes);
     this.idle = new IdleSlots<>(broker.lanes);
     this.backoff = new Backoff(broker.random);
@@ -248,12 +248,6 @@ public final class Pool<C> {
     return shortfall(now()) > inheriting;
   }
 
-  /** A place is of no use to a pool that some other cap would keep from filling it. */
-  boolean couldUsePlaceOf(Pool<C> donor) {
-    return caps.stream()
-        .allMatch(cap -> !cap.isFull() || donor.caps.contains(cap) || cap.longestIdle() != null);
-  }
-
   /** The connections that the pool has or is about to get. */
   int share() {
     return connections - count(State.CLOSING) + inheriting;
@@ -325,17 +319,15 @@ public final class Pool<C> {
       return Retirement.LIFETIME_OVER;
     }
     boolean surplus =
-        connections - count(State.CLOSING) > limits.sizeOrUnlimited() + limits.reserve();
-    for (int i = 0; i < caps.size(); i++) {
-      surplus |= caps.get(i).isExceeded();
-    }
+        connections - count(State.CLOSING) > limits.sizeOrUnlimited() + limits.reserve()
+            || caps.isExceeded();
     return surplus ? Retirement.SURPLUS : null;
   }
 
   /** The pool under a shared cap that has a better claim to this place than ours, if any. */
   private @Nullable Pool<C> heirOf(Slot<C> slot, long now) {
-    for (int i = 0; i < caps.size(); i++) {
-      Pool<C> rival = caps.get(i).neediest(this);
+    for (int i = 0; i < caps.all().size(); i++) {
+      Pool<C> rival = caps.all().get(i).neediest(this);
       if (rival == null || rival == this) {
         continue;
       }
@@ -353,27 +345,21 @@ public final class Pool<C> {
   /** Opens connections for those who wait and for the minimum, as far as the limits allow. */
   private void grow(long now) {
     while (shortfall(now) > inheriting) {
-      Cap<C> full = fullCap();
+      Cap<C> full = caps.firstFull();
       if (full == null) {
         open();
         continue;
       }
       full.starving.add(this);
       Slot<C> victim = full.longestIdle();
-      if (victim == null || !couldUsePlaceOf(victim.pool)) {
+      if (victim == null || !caps.couldUsePlaceUnder(victim.pool.caps)) {
         return;
       }
       victim.pool.evict(victim, this);
     }
-    while (share() < minimum() && room(now, 0) > 0 && hasSpareCapacity()) {
+    while (share() < minimum() && room(now, 0) > 0 && caps.hasSpareCapacity()) {
       open();
     }
-  }
-
-  /** The minimum takes only places that no waiter of any pool wants. */
-  private boolean hasSpareCapacity() {
-    return caps.stream()
-        .allMatch(cap -> !cap.isFull() && cap.starving.stream().noneMatch(Pool::isStarving));
   }
 
   /** How many more connections the waiters need and the pool's own limits allow. */
@@ -401,15 +387,6 @@ public final class Pool<C> {
     return limits.minimum() > 0 && connector.wantsMinimum() ? limits.effectiveMinimum() : 0;
   }
 
-  private @Nullable Cap<C> fullCap() {
-    for (Cap<C> cap : caps) {
-      if (cap.isFull()) {
-        return cap;
-      }
-    }
-    return null;
-  }
-
   private void requeueClaimant(Slot<C> slot) {
     if (slot.claimant != null) {
       waiters.add(slot.claimant);
@@ -429,7 +406,7 @@ public final class Pool<C> {
     slot.claimant = claimant;
     tally(State.OPENING, 1);
     connections++;
-    caps.forEach(cap -> cap.connections++);
+    caps.countConnections(1);
     connector.open(slot);
   }
 
@@ -461,7 +438,7 @@ public final class Pool<C> {
     }
     move(slot, State.GONE);
     connections--;
-    caps.forEach(cap -> cap.connections--);
+    caps.countConnections(-1);
     long now = now();
     if (slot.claimant != null) {
       open(slot.claimant);
@@ -470,7 +447,7 @@ public final class Pool<C> {
       slot.heir.inheriting--;
       slot.heir.grow(now);
     }
-    for (Cap<C> cap : caps) {
+    for (Cap<C> cap : caps.all()) {
       Pool<C> neediest = cap.neediest(this);
       if (neediest != null) {
         neediest.grow(now);
@@ -504,7 +481,7 @@ public final class Pool<C> {
   private void tally(State state, int delta) {
     counts[state.ordinal()] += delta;
     if (state == State.CLOSING) {
-      caps.forEach(cap -> cap.closing += delta);
+      caps.countClosing(delta);
     }
   }
 
