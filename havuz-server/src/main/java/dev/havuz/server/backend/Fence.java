@@ -73,6 +73,16 @@ public final class Fence {
     return baseline;
   }
 
+  /** These settings, and those of the {@link #baseline} that they do not override. */
+  public Map<String, String> overBaseline(Map<String, String> settings) {
+    if (baseline.isEmpty()) {
+      return settings;
+    }
+    Map<String, String> all = new LinkedHashMap<>(baseline);
+    all.putAll(settings);
+    return all;
+  }
+
   /** Whether an earlier client's sequence values are still there, to spare cached ones. */
   public boolean hasOthersSequences() {
     return hasOthersSequences;
@@ -132,6 +142,14 @@ public final class Fence {
     sender.run(Chore.RESET_SETTINGS, reply);
     set(settings, reply);
     sender.run(Chore.ROLLBACK, reply);
+  }
+
+  /** Makes the settings again, for a client that stays and so gets no fence. */
+  public void restore(Map<String, String> settings, Reply reply) {
+    sender.run(Chore.BEGIN, reply);
+    sender.run(Chore.RESET_IDENTITY, reply);
+    set(overBaseline(settings), reply);
+    sender.run(Chore.COMMIT, reply);
   }
 
   /** Closes every statement of ours, for a client that is to have the backend to itself. */
@@ -197,12 +215,7 @@ public final class Fence {
       }
     }
     backend.mark(target.marks());
-    Map<String, String> settings = target.settings();
-    if (!baseline.isEmpty()) {
-      settings = new LinkedHashMap<>(baseline);
-      settings.putAll(target.settings());
-    }
-    set(settings, reply);
+    set(overBaseline(target.settings()), reply);
     for (String channel : target.channels()) {
       sender.listen(channel, reply);
     }

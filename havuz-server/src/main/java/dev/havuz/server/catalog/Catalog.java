@@ -190,7 +190,9 @@ public final class Catalog {
 
     private void take(Scan scan, boolean inImmutable) {
       footprint.add(scan.footprint);
-      if (inImmutable && scan.footprint.has(Effect.READS_SETTING)) {
+      if (inImmutable
+          && (scan.footprint.has(Effect.READS_SETTING)
+              || scan.footprint.has(Effect.RUNS_UNKNOWN_CODE))) {
         footprint.add(Effect.FOLDS_SETTING);
       }
       for (String name : scan.names) {

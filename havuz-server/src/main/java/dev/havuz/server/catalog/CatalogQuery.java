@@ -45,7 +45,8 @@ public final class CatalogQuery {
         FROM relation r JOIN pg_policy ON polrelid = r.oid WHERE relrowsecurity
       UNION SELECT r.relname, CASE WHEN c.relkind = 'f' THEN 'acts' ELSE 'write' END, 'update ' || quote_ident(c.relname)
         FROM relation r JOIN pg_inherits ON inhparent = r.oid JOIN pg_class c ON c.oid = inhrelid
-        WHERE c.relhastriggers OR c.relhassubclass OR c.relkind = 'f'
+        WHERE c.relhastriggers OR c.relhassubclass OR c.relkind = 'f' OR (c.relchecks > 0 AND EXISTS (
+          SELECT FROM pg_constraint WHERE conrelid = c.oid AND conislocal AND conbin::text LIKE '%FUNCEXPR%'))
       UNION SELECT relname, 'write', concat_ws(' ', tgfoid::regproc,
           CASE WHEN tgqual IS NOT NULL THEN substring(pg_get_triggerdef(t.oid) FROM ' WHEN (.*) EXECUTE ') END)
         FROM relation r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal

@@ -2,6 +2,7 @@ package dev.havuz.server.catalog;
 
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,10 @@ public final class Footprint {
 
   private static final Pattern SETTING_NAME =
       Pattern.compile("[a-z_][a-z0-9_$]*+(\\.[a-z_][a-z0-9_$]*+)*+");
+
+  /** Old names that the server still takes. Under two names, a setting would have two values. */
+  private static final Map<String, String> RENAMED =
+      Map.of("sort_mem", "work_mem", "vacuum_mem", "maintenance_work_mem");
 
   private final EnumSet<Effect> effects = EnumSet.noneOf(Effect.class);
   private Set<String> set = Set.of();
@@ -127,7 +132,7 @@ public final class Footprint {
 
   private static Set<String> with(Set<String> names, String name) {
     Set<String> grown = names.isEmpty() ? new HashSet<>() : names;
-    grown.add(name);
+    grown.add(RENAMED.getOrDefault(name, name));
     return grown;
   }
 }

@@ -37,7 +37,6 @@ public final class Scanner {
   private boolean runsStrings;
   private boolean namesPgSettings;
   private int statements;
-  private int lastEnd;
 
   /** A string in code. One that is appended to another does not start a statement. */
   private record Fragment(String text, boolean appended) {}
@@ -121,12 +120,18 @@ public final class Scanner {
         rest(true);
       }
       case "execute" -> rest(true);
-      default -> command(verb);
+      default -> {
+        // After THEN or ELSE it can be an expression, and a function can be called "refresh".
+        if (nesting > 0 && (lexer.peek() == Token.OPEN || lexer.peek() == Token.DOT)) {
+          rest(true);
+        } else {
+          command(verb);
+        }
+      }
     }
   }
 
   private void command(String verb) {
-    lastEnd = lexer.end();
     lexer.next();
     boolean evaluates = false;
     switch (verb) {
@@ -167,9 +172,9 @@ public final class Scanner {
         if (nesting == 0) {
           act(Effect.CHANGES_SCHEMA);
         } else {
-          // A variable, or a function at the start of an expression.
+          // The start of an expression, or a word of PL/pgSQL.
           note(verb);
-          call(verb, lexer.token() == Token.OPEN ? lexer.rewoundTo(lastEnd) : null);
+          keyword(verb, "");
         }
       }
     }
@@ -395,6 +400,7 @@ public final class Scanner {
   private void call(String name, @Nullable SqlLexer atName) {
     if (name.equals("pg_settings") || name.equals("pg_show_all_settings")) {
       act(Effect.ACTS);
+      footprint.add(Effect.READS_SETTING);
       namesPgSettings = true;
     }
     if (atName == null) {

@@ -47,6 +47,10 @@ final class SettingScanner {
     }
     String name = settingName(lexer);
     boolean assigned = lexer.skip("=") || lexer.skip("to");
+    if (!assigned && lexer.token() == Token.END && name != null && Footprint.isCustom(name)) {
+      // A string to which the rest of the name may be appended.
+      name = null;
+    }
     boolean toDefault =
         lexer.is("default") || (!assigned && (lexer.is("local") || isLast(lexer.token())));
     record(scan.footprint, name, local, toDefault);

@@ -30,6 +30,9 @@ final class CommandRelay {
   private final Sender sender;
   private final StatementPlacer placer;
 
+  /** What a reset returns to, where that is not the server's default. */
+  private final Map<String, String> origins;
+
   /** The portals whose commands need more than relaying. */
   private @Nullable Map<String, Statement> watchedPortals;
 
@@ -39,6 +42,7 @@ final class CommandRelay {
     this.cache = backend.statements();
     this.sender = backend.sender();
     this.placer = placer;
+    this.origins = backend.fence().overBaseline(state.startup);
   }
 
   /** Notes that a statement is about to run, with those that it EXECUTEs; false to hold it. */
@@ -63,8 +67,8 @@ final class CommandRelay {
     Scan scan = statement.scan;
     Definition definition = statement.definition();
     Relayed reply = replyTo(statement);
-    if (definition != null && Restoration.isNeeded(scan, state.startup)) {
-      Restoration.writeQuery(sender, definition.sql(), scan, state.startup, reply);
+    if (definition != null && Restoration.isNeeded(scan, origins)) {
+      Restoration.writeQuery(sender, definition.sql(), scan, origins, reply);
     } else {
       message.copyTo(sender.request(Request.QUERY, reply));
     }
@@ -98,7 +102,7 @@ final class CommandRelay {
       return false;
     }
     message.copyTo(sender.request(Request.EXECUTE, replyTo(statement)));
-    List<String> restoring = Restoration.statements(scan, state.startup);
+    List<String> restoring = Restoration.statements(scan, origins);
     Injected quiet = new Injected(lease);
     restoring.forEach(sql -> sender.runAside(sql, List.of(), quiet));
     if (scan.form() == Scan.Form.DISCARD_ALL && !restoring.isEmpty()) {

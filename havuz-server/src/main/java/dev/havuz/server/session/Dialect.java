@@ -4,6 +4,7 @@ import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Scanner;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -38,7 +39,13 @@ record Dialect(String clientEncoding, String standardConformingStrings, String s
     boolean misread =
         ASCII_UNSAFE.contains(clientEncoding)
             && IntStream.range(0, sql.length).anyMatch(i -> sql[i] < 0);
-    return misread || scan.hasNonAsciiName() ? Scan.UNKNOWN : scan;
+    if (!misread && !scan.hasNonAsciiName()) {
+      return scan;
+    }
+    // Such a name cannot be looked up, but what the other names lead to still counts.
+    return misread || !serverEncoding.equals(UTF8)
+        ? Scan.UNKNOWN
+        : Scanner.scanStart(sql, hasStandardStrings());
   }
 
   /** Makes this the dialect until the transaction ends. */

@@ -90,9 +90,11 @@ final class Probe {
     return readsSettings() || listsChannels || listsStatements || !pinQuestions.isEmpty();
   }
 
-  /** Leaves the built-in settings to the listing, which passes over those that may not be read. */
+  /** Leaves new built-in settings to the listing, which passes over those that may not be read. */
   void avoidNamingBuiltIns() {
     unnamed |= settingNames.removeIf(name -> !Footprint.isCustom(name));
+    // After a listing, whatever was not found counts as gone.
+    settingNames.addAll(state.settings().values().keySet());
   }
 
   /** Sends the questions. The client's own limits and role are lifted while they run. */

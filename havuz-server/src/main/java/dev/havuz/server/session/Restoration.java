@@ -136,6 +136,9 @@ final class Restoration {
     private int completed;
     private int toSwallow;
 
+    /** A reset is not complete before what was put in after it, which may include the commit. */
+    private @Nullable String heldTag;
+
     Filter(Relayed inner, List<Insertion> insertions, boolean last) {
       super(inner.lease);
       this.inner = inner;
@@ -155,18 +158,19 @@ final class Restoration {
       }
       if (toSwallow > 0) {
         toSwallow--;
-        return false;
+      } else {
+        heldTag = inner.passes(message) ? message.body().wireString() : null;
+        int index = completed++;
+        toSwallow =
+            insertions.stream()
+                .filter(insertion -> insertion.after() == index)
+                .mapToInt(Insertion::count)
+                .sum();
       }
       Outbox out = destination();
-      if (inner.passes(message) && out != null) {
-        message.copyTo(out.buffer());
+      if (heldTag != null && out != null) {
+        BackendMessage.commandComplete(out.buffer(), heldTag);
       }
-      int index = completed++;
-      toSwallow =
-          insertions.stream()
-              .filter(insertion -> insertion.after() == index)
-              .mapToInt(Insertion::count)
-              .sum();
       return false;
     }
 

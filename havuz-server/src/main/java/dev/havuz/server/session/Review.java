@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * Finds out from an idle backend what a client's requests have left on it, before it is given up.
  * The client has its answers by then, and only its next request waits. Most leases need none of it.
  *
- * <pre>look up names ► probe ► adopt statements ► rehearse new settings ► move channels</pre>
+ * <pre>look up names ► probe ► adopt statements ► rehearse ► restore ► move channels</pre>
  *
  * <p>Whatever cannot be read or replayed pins the client, so a failure here loses nothing.
  */
@@ -76,7 +76,7 @@ final class Review {
     long now = System.nanoTime();
     for (Scan scan : tracker.unverified()) {
       Footprint footprint = catalog.verdict(scan, now).footprint();
-      tracker.addVerified(scan, footprint);
+      tracker.addLate(scan, footprint);
       complete &= !footprint.has(Effect.UNRESOLVED);
     }
 
@@ -101,14 +101,12 @@ final class Review {
     if (ran.has(Effect.MAKES_TEMP)) {
       backend.mark(Set.of(Marks.TEMP_BUFFERS));
     }
-    matches =
-        !(ran.has(Effect.RESETS_ALL) || !ran.reset().isEmpty())
-            || backend.fence().baseline().isEmpty();
+    matches = !tracker.hasHiddenReset() || backend.fence().baseline().isEmpty();
     Probe probe = new Probe(backend, state, tracker, subscription.isActive());
     if (probe.isNeeded()) {
       ask(probe, true);
     } else {
-      moveChannels(null);
+      restore(() -> moveChannels(null));
     }
   }
 
@@ -138,7 +136,7 @@ final class Review {
       backend.mark(Set.of(Marks.TEMP_BUFFERS));
     }
     Map<String, @Nullable String> statements = probe.statements();
-    Runnable next = () -> rehearse(() -> moveChannels(probe.channels()));
+    Runnable next = () -> rehearse(() -> restore(() -> moveChannels(probe.channels())));
     if (statements == null) {
       next.run();
     } else {
@@ -164,6 +162,17 @@ final class Review {
           }
           step(next).run();
         });
+  }
+
+  /** Puts right what a function has reset to the server's default, if no fence is going to. */
+  private void restore(Runnable next) {
+    if (matches || state.pinReason() == null) {
+      next.run();
+      return;
+    }
+    Errand errand = new Errand(backend, "restoring the session's settings");
+    backend.fence().restore(state.settings().values(), errand);
+    errand.attempt(error -> step(next).run());
   }
 
   private void moveChannels(@Nullable Set<String> channels) {

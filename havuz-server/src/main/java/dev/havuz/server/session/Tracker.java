@@ -1,5 +1,7 @@
 package dev.havuz.server.session;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.havuz.pgwire.BindValues;
 import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
@@ -58,6 +60,10 @@ final class Tracker {
   private Map<String, String> parametersBefore;
   private @Nullable Footprint last;
   private boolean inDoubt;
+
+  /** Whether the statement that was noted last may run a command that it is given as a value. */
+  private boolean opaque;
+
   private boolean plansDiscarded;
   private boolean schemaChanged;
   private boolean defaultsChanged;
@@ -96,11 +102,9 @@ final class Tracker {
       remember(scan);
     }
     Definition definition = statement.definition();
-    if (definition != null
-        && (footprint.has(Effect.RUNS_UNKNOWN_CODE) || footprint.has(Effect.UNRESOLVED))) {
-      Catalog.guessSettings(definition.sql()).stream()
-          .limit(MAX_SCANS - guessedSettings.size())
-          .forEach(guessedSettings::add);
+    opaque = isOpaque(footprint);
+    if (definition != null && opaque) {
+      guessSettings(definition.sql());
     }
     last = footprint.has(Effect.ACTS) ? null : footprint;
     return true;
@@ -109,7 +113,10 @@ final class Tracker {
   /** Notes the settings whose names come as bound values, if those are in sight. */
   void willBind(Scan scan, @Nullable BodyReader values) {
     if (!scan.boundSettings().isEmpty()) {
-      add(boundSettings(scan, values));
+      add(boundSettings(scan, values == null ? null : values.copy()));
+    }
+    if (opaque && values != null) {
+      guessSettings(new String(values.rest(), ISO_8859_1));
     }
   }
 
@@ -128,8 +135,17 @@ final class Tracker {
     return footprint;
   }
 
-  /** Adds the verdict on a statement. */
-  void addVerified(Scan scan, Footprint footprint) {
+  /** Adds the verdict on a statement whose transaction is over. */
+  void addLate(Scan scan, Footprint footprint) {
+    boolean schemaForeseen = ran.has(Effect.CHANGES_SCHEMA);
+    boolean defaultsForeseen = ran.has(Effect.CHANGES_DEFAULTS);
+    addVerified(scan, footprint);
+    schemaChanged &= !schemaForeseen;
+    defaultsChanged &= !defaultsForeseen;
+    ready(true);
+  }
+
+  private void addVerified(Scan scan, Footprint footprint) {
     add(footprint);
     boolean resets = footprint.has(Effect.RESETS_ALL) || !footprint.reset().isEmpty();
     hiddenReset |= resets && scan.resets().isEmpty() && scan.form() != Scan.Form.DISCARD_ALL;
@@ -160,11 +176,10 @@ final class Tracker {
   void add(Footprint footprint) {
     ran.add(footprint);
     backend.fence().soil(Residue.of(footprint));
-    boolean opaque = footprint.has(Effect.UNRESOLVED) || footprint.has(Effect.RUNS_UNKNOWN_CODE);
-    if (opaque || footprint.has(Effect.NOTIFIES)) {
+    if (isOpaque(footprint) || footprint.has(Effect.NOTIFIES)) {
       backend.notifyAs(lease.session().pid());
     }
-    mayListen |= opaque || footprint.has(Effect.LISTENS);
+    mayListen |= isOpaque(footprint) || footprint.has(Effect.LISTENS);
     schemaChanged |= footprint.has(Effect.CHANGES_SCHEMA);
     defaultsChanged |= footprint.has(Effect.CHANGES_DEFAULTS);
     inDoubt |=
@@ -263,6 +278,16 @@ final class Tracker {
     inDoubt = false;
     hiddenReset = false;
     discardedAll = false;
+  }
+
+  private void guessSettings(String text) {
+    Catalog.guessSettings(text).stream()
+        .limit(MAX_SCANS - guessedSettings.size())
+        .forEach(guessedSettings::add);
+  }
+
+  private static boolean isOpaque(Footprint footprint) {
+    return footprint.has(Effect.UNRESOLVED) || footprint.has(Effect.RUNS_UNKNOWN_CODE);
   }
 
   private void remember(Scan scan) {

@@ -21,7 +21,7 @@ class ConsoleTest {
       """
       type user database replication state addr port:int local_addr local_port:int connect_time
       request_time wait:int wait_us:int close_needed:int ptr link remote_pid:int tls
-      application_name prepared_statements:int id:int
+      application_name prepared_statements:int id:int pin_reason pin_age:int
       """;
 
   @AutoClose

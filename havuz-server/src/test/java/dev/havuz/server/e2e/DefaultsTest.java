@@ -2,6 +2,7 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.Probes.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.WireClient;
@@ -64,8 +65,11 @@ class DefaultsTest {
     havuz.password("postgres", "").start();
     try (WireClient first = havuz.client().user("postgres").connect();
         WireClient second = havuz.client().user("postgres").connect()) {
-      String who = "SELECT concat_ws(' ', session_user, current_user, current_setting('track_functions'))";
-      first.query("SET track_functions = pl; SET SESSION AUTHORIZATION app; SET ROLE other").orThrow();
+      String who =
+          "SELECT concat_ws(' ', session_user, current_user, current_setting('track_functions'))";
+      first
+          .query("SET track_functions = pl; SET SESSION AUTHORIZATION app; SET ROLE other")
+          .orThrow();
       assertThat(second.query(who).value()).isEqualTo("postgres postgres none");
       assertThat(first.query(who).value()).isEqualTo("app other pl");
     }
@@ -94,13 +98,16 @@ class DefaultsTest {
   @Test
   void whatConnectQuerySetsHoldsForEveryClient() {
     havuz.database(
-        "app", "pool_size=1 connect_query='SET work_mem = 9216; SET app.tenant = 7; SET ROLE other'");
+        "app",
+        "pool_size=1 connect_query='SET work_mem = 9216; SET app.tenant = 7; SET ROLE other'");
     try (WireClient client = havuz.start().client().connect()) {
       client.query("SET work_mem = '4MB'; SET app.tenant = 8").orThrow();
       assertThat(stateOfANewClient()).isEqualTo("other 9MB 7");
       assertThat(client.query(STATE).value()).isEqualTo("other 4MB 8");
 
-      for (String reset : List.of("RESET ALL", "DISCARD ALL", "SELECT pg_advisory_lock(1); RESET ALL; RESET ROLE")) {
+      assertThat(client.query("RESET ALL; RESET ROLE; " + STATE).value()).isEqualTo("other 9MB 7");
+      String hidden = "DO 'BEGIN RESET ALL; RESET ROLE; END'";
+      for (String reset : List.of("DISCARD ALL", hidden, "SELECT pg_advisory_lock(1); " + hidden)) {
         client.query(reset).orThrow();
         assertThat(client.query(STATE).value()).as(reset).isEqualTo("other 9MB 7");
       }

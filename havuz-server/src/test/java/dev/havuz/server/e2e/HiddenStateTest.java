@@ -4,6 +4,7 @@ import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.extended;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
@@ -97,7 +98,8 @@ class HiddenStateTest {
   void inAStandardFunctionBody() {
     assumeTrue(SharedPostgres.server().majorVersion() >= 14);
     entering("SELECT block()", "atomic", "SELECT short()", "return")
-        .setup("CREATE FUNCTION block() RETURNS text BEGIN ATOMIC SELECT 1; SELECT enter('atomic'); END")
+        .setup(
+            "CREATE FUNCTION block() RETURNS text BEGIN ATOMIC SELECT 1; SELECT enter('atomic'); END")
         .setup("CREATE FUNCTION short() RETURNS text RETURN enter('return')")
         .verify();
   }

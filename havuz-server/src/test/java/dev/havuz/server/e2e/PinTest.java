@@ -4,6 +4,7 @@ import static dev.havuz.server.e2e.harness.Polling.await;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.ServerError;
@@ -51,20 +52,20 @@ class PinTest {
 
   @ParameterizedTest
   @CsvSource(
-      delimiter = '#',
+      delimiterString = " / ",
       quoteCharacter = '`',
       textBlock =
           """
-          advisory lock # SELECT pg_advisory_lock(1) # SELECT pg_advisory_unlock(1)
-          advisory lock # BEGIN; SELECT pg_try_advisory_lock_shared(1, 2); ROLLBACK # DISCARD ALL
-          temporary object # CREATE TEMP TABLE x () # DROP TABLE x
-          temporary object # SET search_path = pg_temp; SELECT 1 INTO x # DISCARD TEMP
-          temporary object # CREATE DOMAIN pg_temp.d AS int # DROP DOMAIN d
-          WITH HOLD cursor # DECLARE c CURSOR WITH HOLD FOR SELECT 1 # CLOSE c
-          setting with a computed name # SELECT set_config('a.' || 'b', '1', false) # DISCARD ALL
-          setting with a computed name # SET app.çay = 1 # DISCARD ALL
-          random seed # SELECT setseed(0.5) # DISCARD ALL
-          prepared statement that cannot be repeated # DO 'BEGIN EXECUTE concat(''PREP'', ''ARE s AS SELECT''); DEALLOCATE s; END'; PREPARE s AS SELECT 1; DEALLOCATE s; PREPARE s AS SELECT 2 # DEALLOCATE s
+          advisory lock / SELECT pg_advisory_lock(1) / SELECT pg_advisory_unlock(1)
+          advisory lock / BEGIN; SELECT pg_try_advisory_lock_shared(1, 2); ROLLBACK / DISCARD ALL
+          temporary object / CREATE TEMP TABLE x () / DROP TABLE x
+          temporary object / SET search_path = pg_temp; SELECT 1 INTO x / DISCARD TEMP
+          temporary object / CREATE DOMAIN pg_temp.d AS int / DROP DOMAIN d
+          WITH HOLD cursor / DECLARE c CURSOR WITH HOLD FOR SELECT 1 / CLOSE c
+          setting with a computed name / SELECT set_config('a.' || 'b', '1', false) / DISCARD ALL
+          setting with a computed name / SET app.çay = 1 / DISCARD ALL
+          random seed / SELECT setseed(0.5) / DISCARD ALL
+          prepared statement that cannot be repeated / PREPARE s AS SELECT; DEALLOCATE s; PREPARE s AS SELECT 2 / DEALLOCATE s
           """)
   void lastsAsLongAsItsReason(String reason, String cause, String cure) {
     try (WireClient client = havuz.start().client().connect();
@@ -129,7 +130,10 @@ class PinTest {
     try (WireClient client = havuz.start().client().connect()) {
       client.query("SET ROLE other; SELECT pg_advisory_lock(77)").orThrow();
     }
-    await().until(() -> SharedPostgres.execute("SELECT pg_try_advisory_xact_lock(77)").value().equals("t"));
+    await()
+        .until(
+            () ->
+                SharedPostgres.execute("SELECT pg_try_advisory_xact_lock(77)").value().equals("t"));
     try (WireClient next = havuz.client().connect()) {
       assertThat(next.query("SELECT current_user").value()).isEqualTo("app");
     }

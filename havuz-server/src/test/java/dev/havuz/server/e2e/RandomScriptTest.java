@@ -1,6 +1,8 @@
 package dev.havuz.server.e2e;
 
+import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.ScriptGenerator;
+import dev.havuz.server.e2e.harness.StateGenerator;
 import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -18,8 +20,18 @@ class RandomScriptTest {
   @ParameterizedTest(name = "seed {0}")
   @MethodSource("seeds")
   void behavesAsADirectConnection(long seed) {
+    verify(ScriptGenerator.generate(seed), seed);
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void keepsEachClientsState(long seed) {
+    verify(StateGenerator.generate(seed), seed);
+  }
+
+  private static void verify(Script script, long seed) {
     try {
-      ScriptGenerator.generate(seed).verify();
+      script.verify();
     } catch (AssertionError e) {
       throw new AssertionError("with -Dhavuz.seed=" + seed + ", " + e.getMessage(), e);
     }

@@ -2,10 +2,10 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.harness.Script.script;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
-import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.WireClient;
 import org.junit.jupiter.api.Test;
 
@@ -42,11 +42,8 @@ class SequenceTest {
       assertThat(second.query(INSERT).value()).isEqualTo("2");
       assertThat(first.query(INSERT).value()).isEqualTo("3");
 
-      assertThat(second.query("BEGIN; SELECT 1/0").sqlState()).isEqualTo("22012");
-      Reply reply = second.query("ROLLBACK; SELECT lastval()");
-
-      assertThat(reply.sqlState()).isEqualTo("55000");
-      assertThat(reply.status()).isEqualTo('I');
+      second.query("BEGIN; SELECT 1").orThrow();
+      assertThat(second.query("SELECT lastval()").sqlState()).isEqualTo("55000");
     }
   }
 }

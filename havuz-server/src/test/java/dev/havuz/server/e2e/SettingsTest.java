@@ -3,6 +3,7 @@ package dev.havuz.server.e2e;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.run;
+
 import dev.havuz.server.e2e.harness.Script;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -39,10 +40,10 @@ class SettingsTest {
             "SET datestyle = dmy",
             "SET ROLE other",
             "SET ROLE NONE",
-            "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL SERIALIZABLE, READ ONLY",
             "UPDATE pg_settings SET setting = 'off' WHERE name = 'enable_sort'",
             "BEGIN; SET LOCAL work_mem = '7MB'; SET work_mem FROM CURRENT; COMMIT",
             "SELECT pg_catalog.set_config('app.tenant', ARRAY[false, true]::text, false)",
+            "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL SERIALIZABLE, READ ONLY",
             "SET sort_mem = '6MB'")
         .query("RESET work_mem")
         .query(STATE)
@@ -130,6 +131,27 @@ class SettingsTest {
         .query("SET client_encoding = UTF8")
         .query("SHOW app.tenant")
         .returns("Ã©")
+        .verify();
+  }
+
+  @Test
+  void aNameInAnotherEncodingHidesNothingElse() {
+    script()
+        .setup(
+            """
+            CREATE FUNCTION enter() RETURNS text LANGUAGE sql
+            AS $$ SELECT set_config('app.hidden', '7', false) $$
+            """)
+        .query("SET client_encoding = LATIN1")
+        .query("SELECT enter() AS é")
+        .query("SHOW app.hidden")
+        .returns("7")
+        .pinned(true)
+        .query("SET client_encoding = SJIS")
+        // As SJIS, the bytes in the constant are two characters, and the backslash is part of one.
+        .query("SELECT E'ぃ\\'; SET app.unseen = 8 --'")
+        .query("SHOW app.unseen")
+        .returns("8")
         .verify();
   }
 

@@ -6,6 +6,7 @@ import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static dev.havuz.testkit.wire.Frontend.sync;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
@@ -190,7 +191,8 @@ class SharedPlanTest {
             parse("s", text),
             sync());
       }
-      clients.forEach(client -> List.of(client.readReply(), client.readReply()).forEach(Reply::orThrow));
+      clients.forEach(
+          client -> List.of(client.readReply(), client.readReply()).forEach(Reply::orThrow));
       for (int round = 0; round < 2; round++) {
         clients.forEach(client -> client.send(run("s"), sync()));
         for (int i = 0; i < clients.size(); i++) {

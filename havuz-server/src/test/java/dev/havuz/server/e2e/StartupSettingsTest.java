@@ -4,6 +4,7 @@ import static dev.havuz.server.e2e.Probes.refusal;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.extended;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.WireClient;
@@ -80,20 +81,22 @@ class StartupSettingsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aResetInsideCodeReturnsToThem(boolean pinned) {
-    loggedIn()
+    String look = "SELECT current_setting('work_mem'), current_setting('app.tenant')";
+    script()
+        .startup("options", "-c work_mem=5MB -c app.tenant=7")
         .pinned(pinned)
         .query(pinned ? "SELECT pg_advisory_lock(1)" : "SELECT")
         .query("DO $$ BEGIN RESET ALL; END $$")
-        .query(STATE)
-        .returns(AT_LOGIN)
-        .sync(extended("SELECT FROM set_config('work_mem', $1, false)", (String) null))
-        .query(STATE)
-        .returns(AT_LOGIN)
+        .query(look)
+        .returns("5MB|7")
+        .query("SELECT FROM set_config('work_mem', NULL, false)")
+        .query(look)
+        .returns("5MB|7")
         .query(CHANGE)
         .sync(extended("DISCARD ALL"))
         .pinned(false)
-        .query(STATE)
-        .returns(AT_LOGIN)
+        .query(look)
+        .returns("5MB|7")
         .verify();
   }
 
