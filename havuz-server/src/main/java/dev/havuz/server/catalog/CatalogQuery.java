@@ -7,7 +7,8 @@ public final class CatalogQuery {
 
   /**
    * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
-   * pg_catalog} on the path. OIDs below 16384 are those of built-in objects.
+   * pg_catalog} on the path. OIDs below 16384 are those of built-in objects; the cast keeps
+   * the planner from going through all the others by the index on OIDs.
    */
   public static final String SQL =
       """
@@ -17,10 +18,10 @@ public final class CatalogQuery {
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE proname = ANY ($1::name[])
       ), relation AS MATERIALIZED (
         SELECT oid, relname, relkind, relrowsecurity FROM pg_class
-        WHERE relname = ANY ($1::name[]) AND oid >= 16384 AND relkind NOT IN ('i', 'I', 't')
+        WHERE relname = ANY ($1::name[]) AND oid::int8 >= 16384 AND relkind NOT IN ('i', 'I', 't')
       ), type AS MATERIALIZED (
         SELECT oid, typname, typbasetype, typrelid, typdefault FROM pg_type
-        WHERE typname = ANY ($1::name[]) AND oid >= 16384
+        WHERE typname = ANY ($1::name[]) AND oid::int8 >= 16384
       )
       SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
       UNION SELECT proname, 'immutable', '' FROM function WHERE NOT builtin AND provolatile = 'i'

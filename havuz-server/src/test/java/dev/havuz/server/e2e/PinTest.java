@@ -101,6 +101,33 @@ class PinTest {
   }
 
   @Test
+  void aLibraryGoesWithItsClientsBackend() {
+    WireClient.Builder superuser = havuz.password("postgres", "").start().client().user("postgres");
+    String backend;
+    try (WireClient client = superuser.connect()) {
+      client.query("LOAD 'plpgsql'").orThrow();
+      awaitPin("loaded library or dblink connection");
+      backend = Probes.backendOf(client);
+    }
+    Probes.awaitGone(backend);
+  }
+
+  @Test
+  void aCatalogThatCannotBeReadPinsUntilItCan() {
+    SharedPostgres.execute("CREATE VIEW locked AS SELECT 1");
+    try (WireClient client = havuz.start().client().connect();
+        WireClient locker = SharedPostgres.direct().connect()) {
+      locker.query("BEGIN; LOCK locked").orThrow();
+      client.query("SELECT 1 AS locked").orThrow();
+      awaitPin("state that could not be read");
+
+      locker.query("COMMIT").orThrow();
+
+      await().until(() -> pinned().isEmpty());
+    }
+  }
+
+  @Test
   void whatEndsWithItsTransactionPinsNothing() {
     script()
         .query("SELECT pg_advisory_xact_lock(1)")

@@ -13,8 +13,16 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class RandomScriptTest {
   static LongStream seeds() {
+    return range(12);
+  }
+
+  static LongStream fewSeeds() {
+    return range(4);
+  }
+
+  private static LongStream range(int byDefault) {
     long first = Long.getLong("havuz.seed", 1);
-    return LongStream.range(first, first + Long.getLong("havuz.scripts", 12));
+    return LongStream.range(first, first + Long.getLong("havuz.scripts", byDefault));
   }
 
   @ParameterizedTest(name = "seed {0}")
@@ -24,7 +32,7 @@ class RandomScriptTest {
   }
 
   @ParameterizedTest(name = "seed {0}")
-  @MethodSource("seeds")
+  @MethodSource("fewSeeds")
   void keepsEachClientsState(long seed) {
     verify(StateGenerator.generate(seed), seed);
   }

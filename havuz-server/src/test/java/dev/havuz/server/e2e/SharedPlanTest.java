@@ -1,5 +1,6 @@
 package dev.havuz.server.e2e;
 
+import static dev.havuz.testkit.wire.Frontend.extended;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
@@ -105,6 +106,31 @@ class SharedPlanTest {
       script.as("b").query("SELECT mine()").returns("two").sync(run("s")).returns("two");
     }
     script.verify();
+  }
+
+  @Test
+  void notTheRoleOrTenantOfATransaction() {
+    Script script =
+        script()
+            .setup(
+                """
+                ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+                CREATE POLICY own ON t USING (id = nullif(current_setting('app.tenant', true), '')::int);
+                GRANT USAGE ON SCHEMA public TO other;
+                GRANT SELECT ON t TO other
+                """);
+    String enter = "SELECT set_config('role', 'other', true), set_config($1, $2, true)";
+    List<String> values = List.of("one", "two", "three");
+    for (int i = 0; i < 2 * values.size(); i++) {
+      int id = 1 + i % values.size();
+      script.as("tenant" + id);
+      if (i < values.size()) {
+        script.sync(parse("s", "SELECT v FROM t"));
+      }
+      script.query("BEGIN").sync(extended(enter, "app.tenant", String.valueOf(id)));
+      script.sync(run("s")).returns(values.get(id - 1)).query("COMMIT");
+    }
+    script.as("nobody").query("SET ROLE other").query("SELECT v FROM t").returns().verify();
   }
 
   @Test
