@@ -7,8 +7,8 @@ public final class CatalogQuery {
 
   /**
    * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
-   * pg_catalog} on the path. OIDs below 16384 are those of built-in objects; the cast keeps
-   * the planner from going through all the others by the index on OIDs.
+   * pg_catalog} on the path. OIDs below 16384 are those of built-in objects; the cast keeps the
+   * planner from going through all the others by the index on OIDs.
    */
   public static final String SQL =
       """

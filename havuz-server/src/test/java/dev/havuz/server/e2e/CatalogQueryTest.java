@@ -1,8 +1,8 @@
 package dev.havuz.server.e2e;
 
-import static java.util.stream.Collectors.joining;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.sync;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.havuz.server.catalog.CatalogQuery;
@@ -38,7 +38,11 @@ class CatalogQueryTest {
       client.request(parse("lookup", CatalogQuery.SQL), sync()).orThrow();
 
       String plan =
-          client.query("EXPLAIN (ANALYZE, COSTS OFF) EXECUTE lookup ('{t7,\"\"}')").orThrow().rows().stream()
+          client
+              .query("EXPLAIN (ANALYZE, COSTS OFF) EXECUTE lookup ('{t7,\"\"}')")
+              .orThrow()
+              .rows()
+              .stream()
               .map(row -> row.get(0))
               .collect(joining("\n"));
 

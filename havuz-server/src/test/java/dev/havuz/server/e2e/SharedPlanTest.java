@@ -1,7 +1,7 @@
 package dev.havuz.server.e2e;
 
-import static dev.havuz.testkit.wire.Frontend.extended;
 import static dev.havuz.server.e2e.harness.Script.script;
+import static dev.havuz.testkit.wire.Frontend.extended;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
