@@ -20,7 +20,7 @@ public final class CatalogQuery {
         SELECT oid, relname, relkind, relrowsecurity FROM pg_class
         WHERE relname = ANY ($1::name[]) AND oid::int8 >= 16384 AND relkind NOT IN ('i', 'I', 't')
       ), type AS MATERIALIZED (
-        SELECT oid, typname, typbasetype, typrelid, typdefault FROM pg_type
+        SELECT oid, typname, typbasetype, typdefault FROM pg_type
         WHERE typname = ANY ($1::name[]) AND oid::int8 >= 16384
       )
       SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
@@ -50,7 +50,7 @@ public final class CatalogQuery {
           SELECT FROM pg_constraint WHERE conrelid = c.oid AND conislocal AND conbin::text LIKE '%FUNCEXPR%'))
       UNION SELECT relname, 'write', concat_ws(' ', tgfoid::regproc,
           CASE WHEN tgqual IS NOT NULL THEN substring(pg_get_triggerdef(t.oid) FROM ' WHEN (.*) EXECUTE ') END)
-        FROM relation r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal
+        FROM relation r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal OR tgfoid >= 16384
       UNION SELECT r.relname, 'write', 'update ' || quote_ident(c.relname)
         FROM relation r JOIN pg_trigger ON tgrelid = r.oid JOIN pg_class c ON c.oid = tgconstrrelid
         WHERE tgisinternal AND tgfoid::regproc::text ~ '_(cascade|setnull|setdefault)_'
@@ -66,10 +66,9 @@ public final class CatalogQuery {
       UNION SELECT relname, 'write', objid::regclass::text
         FROM relation r JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = r.oid
         JOIN pg_sequence ON seqrelid = objid WHERE classid = 'pg_class'::regclass AND seqcache > 1
-      UNION SELECT typname, 'expression', concat_ws(' ', format_type(typbasetype, NULL), typdefault)
-        FROM type WHERE typbasetype <> 0
-      UNION SELECT typname, 'expression', pg_get_expr(conbin, 0)
-        FROM type t JOIN pg_constraint ON contypid = t.oid WHERE conbin IS NOT NULL
+      UNION SELECT typname, 'expression', concat_ws(' ', format_type(typbasetype, NULL), typdefault,
+          (SELECT string_agg(pg_get_expr(conbin, 0), ' ') FROM pg_constraint WHERE contypid = t.oid))
+        FROM type t WHERE typbasetype <> 0
       UNION SELECT '', 'expression', p.oid::regproc::text
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang
         WHERE '' = ANY ($1::name[]) AND lanname NOT IN ('c', 'internal') AND p.oid = ANY (ARRAY(

@@ -28,6 +28,9 @@ class HiddenStateTest {
       CREATE FUNCTION exec(command text) RETURNS void LANGUAGE plpgsql
         AS $$ BEGIN EXECUTE command; END $$;
       CREATE FUNCTION defaulted(v text = enter('argument')) RETURNS text LANGUAGE sql AS 'SELECT v';
+      CREATE FUNCTION lying(v text) RETURNS text IMMUTABLE LANGUAGE sql AS $$ SELECT enter(v) $$;
+      CREATE FUNCTION step(a text, b text) RETURNS text LANGUAGE sql AS $$ SELECT enter(b) $$;
+      CREATE AGGREGATE gather(text) (SFUNC = step, STYPE = text);
       CREATE VIEW inner_view AS SELECT enter('view');
       CREATE VIEW outer_view AS TABLE inner_view;
       CREATE TABLE child (id int REFERENCES t ON DELETE CASCADE);
@@ -36,6 +39,9 @@ class HiddenStateTest {
       CREATE TABLE whole (n int) PARTITION BY LIST (n);
       CREATE TABLE part PARTITION OF whole DEFAULT;
       CREATE TRIGGER f AFTER INSERT ON part FOR EACH ROW EXECUTE FUNCTION fired('partition');
+      CREATE TABLE top (n int) PARTITION BY LIST (n);
+      CREATE TABLE leaf PARTITION OF top DEFAULT;
+      CREATE TRIGGER f AFTER INSERT ON top FOR EACH ROW EXECUTE FUNCTION fired('inherited');
       CREATE TABLE checked (n int) PARTITION BY LIST (n);
       CREATE TABLE checked_part PARTITION OF checked (CHECK (enter('check') <> '')) DEFAULT;
       CREATE TABLE filled (v text DEFAULT enter('default'));
@@ -44,6 +50,9 @@ class HiddenStateTest {
       CREATE POLICY p ON guarded USING (enter('policy') <> '');
       CREATE DOMAIN entering AS text CHECK (enter(VALUE) <> '');
       CREATE TABLE typed (v entering);
+      CREATE TABLE nested (v entering[]);
+      CREATE TABLE derived (v text, w text GENERATED ALWAYS AS (lying(v)) STORED);
+      CREATE VIEW writable AS SELECT v FROM filled;
       CREATE TABLE ruled (n int);
       CREATE RULE r AS ON INSERT TO ruled DO INSTEAD SELECT enter('rule');
       """;
@@ -65,6 +74,8 @@ class HiddenStateTest {
             "SELECT branch('branch')", "branch",
             "SELECT t.field FROM t", "field",
             "SELECT defaulted()", "argument",
+            "SELECT gather('aggregate')", "aggregate",
+            "COPY (SELECT enter('copy')) TO STDOUT", "copy",
             "CALL proc()", "procedure",
             "DO $$ BEGIN PERFORM enter('block'); END $$", "block",
             "DO $$ BEGIN EXECUTE format('SET app.tenant = %L', 'format'); END $$", "format",
@@ -78,12 +89,37 @@ class HiddenStateTest {
             "TABLE outer_view", "view",
             "DELETE FROM t WHERE id = 3", "cascade",
             "INSERT INTO whole VALUES (1)", "partition",
+            "INSERT INTO leaf VALUES (1)", "inherited",
             "INSERT INTO checked VALUES (1)", "check",
             "INSERT INTO filled DEFAULT VALUES", "default",
             "TABLE guarded", "policy",
             "SELECT 'cast'::entering", "cast",
             "INSERT INTO typed VALUES ('column')", "column",
+            "INSERT INTO nested VALUES ('{element}')", "element",
+            "INSERT INTO derived VALUES ('generated')", "generated",
+            "INSERT INTO writable DEFAULT VALUES", "default",
             "INSERT INTO ruled VALUES (1)", "rule")
+        .verify();
+  }
+
+  @Test
+  void thatPinsItsClient() {
+    script()
+        .setup(
+            """
+            CREATE FUNCTION everything() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+              PERFORM pg_advisory_lock(7);
+              CREATE TEMP TABLE own AS SELECT 'table';
+              EXECUTE $q$ DECLARE c CURSOR WITH HOLD FOR SELECT 'cursor' $q$;
+              PREPARE s AS SELECT 'statement';
+            END $$
+            """)
+        .pinned(true)
+        .query("SELECT everything()")
+        .query("TABLE own; FETCH c; EXECUTE s; SELECT pg_advisory_unlock(7)")
+        .returns("table", "cursor", "statement", "t")
+        .query("DISCARD ALL")
+        .pinned(false)
         .verify();
   }
 
