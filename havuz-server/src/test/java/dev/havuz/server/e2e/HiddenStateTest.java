@@ -2,6 +2,8 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.extended;
+import static dev.havuz.testkit.wire.Frontend.query;
+import static dev.havuz.testkit.wire.Frontend.terminate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -199,12 +201,14 @@ class HiddenStateTest {
               END $$
               """);
       first.query("SELECT f()").orThrow();
-      first.close();
 
       String look =
           "SELECT concat_ws(' ', current_user, current_setting('work_mem'), v,"
               + " pg_advisory_unlock(7)) FROM t WHERE id = 1";
-      assertThat(second.query(look).value()).isEqualTo("app 4MB one f");
+      second.send(query(look));
+      // On a slow machine the change has been noticed by now, and has pinned it.
+      first.send(terminate());
+      assertThat(second.readReply().value()).isEqualTo("app 4MB one f");
     }
   }
 }
