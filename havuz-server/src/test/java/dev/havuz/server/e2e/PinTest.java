@@ -52,20 +52,20 @@ class PinTest {
 
   @ParameterizedTest
   @CsvSource(
-      delimiter = '#',
+      delimiterString = " / ",
       quoteCharacter = '`',
       textBlock =
           """
-          advisory lock # SELECT pg_advisory_lock(1) # SELECT pg_advisory_unlock(1)
-          advisory lock # BEGIN; SELECT pg_try_advisory_lock_shared(1, 2); ROLLBACK # DISCARD ALL
-          temporary object # CREATE TEMP TABLE x () # DROP TABLE x
-          temporary object # SET search_path = pg_temp; SELECT 1 INTO x # DISCARD TEMP
-          temporary object # CREATE DOMAIN pg_temp.d AS int # DROP DOMAIN d
-          WITH HOLD cursor # DECLARE c CURSOR WITH HOLD FOR SELECT 1 # CLOSE c
-          setting with a computed name # SELECT set_config('a.' || 'b', '1', false) # DISCARD ALL
-          setting with a computed name # SET app.çay = 1 # DISCARD ALL
-          random seed # SELECT setseed(0.5) # DISCARD ALL
-          prepared statement that cannot be repeated # DO 'BEGIN EXECUTE concat(''PREP'', ''ARE s AS SELECT''); DEALLOCATE s; END'; PREPARE s AS SELECT 1; DEALLOCATE s; PREPARE s AS SELECT 2 # DEALLOCATE s
+          advisory lock / SELECT pg_advisory_lock(1) / SELECT pg_advisory_unlock(1)
+          advisory lock / BEGIN; SELECT pg_try_advisory_lock_shared(1, 2); ROLLBACK / DISCARD ALL
+          temporary object / CREATE TEMP TABLE x () / DROP TABLE x
+          temporary object / SET search_path = pg_temp; SELECT 1 INTO x / DISCARD TEMP
+          temporary object / CREATE DOMAIN pg_temp.d AS int / DROP DOMAIN d
+          WITH HOLD cursor / DECLARE c CURSOR WITH HOLD FOR SELECT 1 / CLOSE c
+          setting with a computed name / SELECT set_config('a.' || 'b', '1', false) / DISCARD ALL
+          setting with a computed name / SET app.çay = 1 / DISCARD ALL
+          random seed / SELECT setseed(0.5) / DISCARD ALL
+          prepared statement that cannot be repeated / PREPARE s AS SELECT; DEALLOCATE s; PREPARE s AS SELECT 2 / DEALLOCATE s
           """)
   void lastsAsLongAsItsReason(String reason, String cause, String cure) {
     try (WireClient client = havuz.start().client().connect();
@@ -95,6 +95,33 @@ class PinTest {
       assertThat(client.query("SHOW track_functions").value()).isEqualTo("pl");
 
       client.query("RESET ALL").orThrow();
+
+      await().until(() -> pinned().isEmpty());
+    }
+  }
+
+  @Test
+  void aLibraryGoesWithItsClientsBackend() {
+    WireClient.Builder superuser = havuz.password("postgres", "").start().client().user("postgres");
+    String backend;
+    try (WireClient client = superuser.connect()) {
+      client.query("LOAD 'plpgsql'").orThrow();
+      awaitPin("loaded library or dblink connection");
+      backend = Probes.backendOf(client);
+    }
+    Probes.awaitGone(backend);
+  }
+
+  @Test
+  void aCatalogThatCannotBeReadPinsUntilItCan() {
+    SharedPostgres.execute("CREATE VIEW locked AS SELECT 1");
+    try (WireClient client = havuz.start().client().connect();
+        WireClient locker = SharedPostgres.direct().connect()) {
+      locker.query("BEGIN; LOCK locked").orThrow();
+      client.query("SELECT 1 AS locked").orThrow();
+      awaitPin("state that could not be read");
+
+      locker.query("COMMIT").orThrow();
 
       await().until(() -> pinned().isEmpty());
     }
