@@ -106,7 +106,7 @@ class StateIsolationTest {
 
   @Test
   void aSubscription() {
-    afterOneWhoLeft("LISTEN news").query("NOTIFY news, 'secret'").replies("CZ").verify();
+    script().listening(true).query("LISTEN news").leave().as("b").query("NOTIFY news, 'secret'").replies("CZ").verify();
   }
 
   @Test

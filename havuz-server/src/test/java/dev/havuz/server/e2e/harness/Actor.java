@@ -30,6 +30,7 @@ final class Actor {
   private boolean connected = true;
   private boolean idle = true;
   private boolean pinned;
+  private boolean listening;
 
   Actor(String name, WireClient.Builder login, Transcript transcript) {
     this.name = name;
@@ -46,6 +47,14 @@ final class Actor {
   /** Whether a pooler may keep a backend for this client now. */
   boolean needsBackend() {
     return connected && (pinned || !idle);
+  }
+
+  boolean needsListener() {
+    return connected && listening;
+  }
+
+  void listen(boolean listening) {
+    this.listening = listening;
   }
 
   void pin(boolean pinned) {

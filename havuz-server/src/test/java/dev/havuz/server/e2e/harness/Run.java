@@ -41,7 +41,8 @@ final class Run {
 
   /** How many backends a pooler may be keeping for the script's clients now. */
   int backendsNeeded() {
-    return (int) actors.values().stream().filter(Actor::needsBackend).count();
+    int listeners = actors.values().stream().anyMatch(Actor::needsListener) ? 1 : 0;
+    return listeners + (int) actors.values().stream().filter(Actor::needsBackend).count();
   }
 
   /** The fewest backends with which no step so far would have had to wait. */

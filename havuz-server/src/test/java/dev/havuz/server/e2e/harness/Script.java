@@ -136,6 +136,11 @@ public final class Script {
     return step(actor -> actor.pin(pinned));
   }
 
+  /** Says whether the client may listen from here on. All who do share one more backend. */
+  public Script listening(boolean listening) {
+    return step(actor -> actor.listen(listening));
+  }
+
   /** Runs SQL on a connection that the pooler knows nothing of. */
   public Script outside(String sql) {
     return step(actor -> SharedPostgres.execute(sql));
