@@ -6,6 +6,7 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Borrower;
 import dev.havuz.server.backend.Reply;
@@ -106,6 +107,10 @@ final class BatchMember implements Reply {
     return state == State.GONE;
   }
 
+  boolean wasLastOn(Backend backend) {
+    return session.wasLastOn(backend);
+  }
+
   /** Whether it has no backend yet. */
   boolean isWaiting() {
     return state == State.WAITING;
@@ -116,6 +121,13 @@ final class BatchMember implements Reply {
     if (state != State.GONE) {
       state = State.GONE;
       out.discard();
+    }
+  }
+
+  /** If one of them fails, the read is skipped, and so is run again alone. */
+  void setPersonalSettings(Sender sender) {
+    for (Assignment assignment : session.state().settings().personal()) {
+      sender.set(assignment, true, Reply.IGNORED);
     }
   }
 
@@ -183,7 +195,7 @@ final class BatchMember implements Reply {
       } else if (!request.isQuery()) {
         backend.pool().database().stats().add(Counter.BINDS, 1);
       }
-      session.connection().run(() -> session.answeredInBatch(request));
+      session.connection().run(() -> session.answeredInBatch(request, backend));
     } else if (state == State.SPOILED || over) {
       retry();
     }
