@@ -150,6 +150,10 @@ final class Lease implements Backend.Holder {
     if (reviewing || readyHeld || ledger.isRecounting() || !backend.connection().isWritable()) {
       return Fate.HELD;
     }
+    // A cancel that is still on its way would hit the next request.
+    if (backend.isBeingCanceled() && ledger.isAtRest()) {
+      return Fate.HELD;
+    }
     if (guarding
         && (requestEnded || message.present() < message.size() || keptBytes > MAX_KEPT_BYTES)) {
       return hold();
