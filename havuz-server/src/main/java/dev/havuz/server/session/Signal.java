@@ -20,6 +20,7 @@ record Signal(int pid, boolean terminates) {
       Pattern.compile(
           "(?i)\\s*select\\s+(?:pg_catalog\\.)?pg_(cancel|terminate)_backend\\s*\\(\\s*(?:'?(\\d{10})'?|\\$1)(?:::\\w+)?\\s*\\)\\s*;?\\s*");
   private static final Pattern PID = Pattern.compile("\\b\\d{10}\\b");
+  private static final Pattern CANCEL = Pattern.compile("(?i)pg_cancel_backend");
   private static final Pattern TERMINATE = Pattern.compile("(?i)pg_terminate_backend");
 
   private static final ErrorResponse TERMINATED =
@@ -51,7 +52,9 @@ record Signal(int pid, boolean terminates) {
   /** The signal that the server, by this warning, says it could not deliver; or null. */
   static @Nullable Signal ofWarning(ErrorResponse warning, String sql) {
     Matcher pid = PID.matcher(warning.message());
-    return warning.routine().equals("pg_signal_backend") && pid.find()
+    // The warning does not say which of the two functions it comes from.
+    boolean ambiguous = TERMINATE.matcher(sql).find() && CANCEL.matcher(sql).find();
+    return warning.routine().equals("pg_signal_backend") && !ambiguous && pid.find()
         ? of(pid.group(), sql)
         : null;
   }

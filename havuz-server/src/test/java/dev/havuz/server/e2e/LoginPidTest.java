@@ -107,7 +107,8 @@ class LoginPidTest {
     try (TestHavuz havuz = new TestHavuz().start();
         WireClient caller = havuz.client().connect();
         WireClient target = havuz.client().connect()) {
-      String sql = "SELECT CASE WHEN true THEN pg_cancel_backend($1) ELSE pg_terminate_backend($1) END";
+      String sql =
+          "SELECT CASE WHEN true THEN pg_cancel_backend($1) ELSE pg_terminate_backend($1) END";
       caller.request(Protocol.SIMPLE.request(sql, target.pid())).orThrow();
 
       assertThat(target.query("SELECT 1").value()).isEqualTo("1");
