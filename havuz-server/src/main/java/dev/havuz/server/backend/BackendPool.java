@@ -296,7 +296,21 @@ public final class BackendPool implements Connector<Backend> {
     if (!next.target().equals(previous.target())) {
       renew();
     }
+    ServerTarget was = previous.target();
+    ServerTarget now = next.target();
+    if (!now.host().equals(was.host())
+        || now.port() != was.port()
+        || !now.dbname().equals(was.dbname())) {
+      dismissListener();
+    }
     slots.retryNow();
+  }
+
+  private void dismissListener() {
+    SharedListener current = listener.get();
+    if (current != null) {
+      current.dismiss();
+    }
   }
 
   private void renew() {
@@ -309,6 +323,7 @@ public final class BackendPool implements Connector<Backend> {
   /** Closes the backends as they become free, and sends the waiters to look for another pool. */
   void retire() {
     obsolete = true;
+    dismissListener();
     slots.pause(true);
     slots.refuseAll(ConnectFailure.outage("the database was reconfigured"));
   }

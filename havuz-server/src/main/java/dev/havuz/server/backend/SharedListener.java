@@ -150,6 +150,11 @@ public final class SharedListener implements Backend.Holder, Reply {
     all.forEach(subscriber -> subscriber.listenerLost(reason));
   }
 
+  /** Disconnects the subscribers, which would otherwise go on listening to the wrong database. */
+  void dismiss() {
+    afterSync(() -> backend.fail("the database was reconfigured"));
+  }
+
   /** Takes over the backend, on which {@code first} is listening to {@code channels}. */
   void start(Subscriber first, Set<String> channels) {
     channels.forEach(channel -> demand.put(channel, 1));

@@ -136,6 +136,11 @@ final class Subscription implements SharedListener.Subscriber {
   }
 
   private void follow(Backend backend, @Nullable Set<String> actual, Done done) {
+    if (actual != null && !actual.containsAll(channels)) {
+      Set<String> gone = new HashSet<>(channels);
+      gone.removeAll(actual);
+      drop(gone);
+    }
     SessionState state = session.state();
     String encoding = state.dialect().clientEncoding();
     if (isActive() && !encoding.equals(requireNonNull(listener).encoding())) {
@@ -147,11 +152,6 @@ final class Subscription implements SharedListener.Subscriber {
     if (actual == null || session.hasEnded()) {
       done.run(false);
       return;
-    }
-    Set<String> gone = new HashSet<>(channels);
-    gone.removeAll(actual);
-    if (!gone.isEmpty()) {
-      drop(gone);
     }
     Set<String> added = new HashSet<>(actual);
     added.removeAll(channels);
@@ -176,6 +176,7 @@ final class Subscription implements SharedListener.Subscriber {
       if (listener == null) {
         join(backend, added, encoding, done);
       } else {
+        queue.clear();
         channels = added;
         done.run(true);
       }
@@ -203,6 +204,8 @@ final class Subscription implements SharedListener.Subscriber {
 
   private void cut(Backend backend, Set<String> added, Done done) {
     joining = added;
+    // Left from an earlier subscription, and perhaps heard again on the client's own backend.
+    queue.removeIf(waiting -> added.contains(waiting.channel()));
     backend.setOccupant(null);
     Errand errand = new Errand(backend, "moving channels to the listener");
     String channel = SqlText.identifier(SharedListener.CUT);

@@ -106,7 +106,14 @@ class StateIsolationTest {
 
   @Test
   void aSubscription() {
-    script().listening(true).query("LISTEN news").leave().as("b").query("NOTIFY news, 'secret'").replies("CZ").verify();
+    script()
+        .listening(true)
+        .query("LISTEN news")
+        .leave()
+        .as("b")
+        .query("NOTIFY news, 'secret'")
+        .replies("CZ")
+        .verify();
   }
 
   @Test
