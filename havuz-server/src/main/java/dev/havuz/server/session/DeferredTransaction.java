@@ -44,7 +44,14 @@ final class DeferredTransaction {
         && sql.length() <= MAX_COMMAND_BYTES
         && SqlText.isAscii(sql)
         && sql.indexOf('\\') < 0
+        && !hasPrefixedString(sql)
         && marks.arePlaceholders(scan.footprint().setLocally());
+  }
+
+  /** SET refuses {@code B'1'} and its like, which have the shape of any other string. */
+  private static boolean hasPrefixedString(String sql) {
+    int quote = sql.indexOf('\'');
+    return quote > 0 && Character.isLetter(sql.charAt(quote - 1));
   }
 
   boolean hasRoom() {

@@ -194,7 +194,9 @@ public final class Session implements Connection.Listener, Intake.Target {
     if (lease != null) {
       return lease.offer(message, connection.in().keptBytes());
     }
-    if (claim != null || member != null || !connection.isWritable()) {
+    held = null;
+    // A deferred transaction that has waited too long has a claim, but may still end without it.
+    if ((claim != null && deferred() == null) || member != null || !connection.isWritable()) {
       return Fate.HELD;
     }
     Fate fate = shortcuts.take(message.type());
@@ -205,6 +207,9 @@ public final class Session implements Connection.Listener, Intake.Target {
     connection.in().consume(held.size());
     meter.received(held.size());
     held = null;
+    if (deferred() == null) {
+      stopWaiting();
+    }
     return Fate.CONSUMED;
   }
 

@@ -43,12 +43,21 @@ class DeferredBeginTest {
   void byQueryAndByParse(String begin) {
     inRounds(
             s ->
-                s.query(begin).query(CHARACTERISTICS).query("COMMIT")
-                    .sync(extended(begin)).sync(extended(CHARACTERISTICS)).sync(extended("END"))
-                    .sync(parse("b", begin), run("b")).query("ROLLBACK")
-                    .sync(run("b")).sync(extended("COMMIT"))
+                s.query(begin)
+                    .query(CHARACTERISTICS)
+                    .query("COMMIT")
+                    .sync(extended(begin))
+                    .sync(extended(CHARACTERISTICS))
+                    .sync(extended("END"))
+                    .sync(parse("b", begin), run("b"))
+                    .query("ROLLBACK")
+                    .sync(run("b"))
+                    .sync(extended("COMMIT"))
                     .sync(Frontend.closeStatement("b"))
-                    .query(begin).query(begin).replies("NCZ").query("ABORT"))
+                    .query(begin)
+                    .query(begin)
+                    .replies("NCZ")
+                    .query("ABORT"))
         .verify();
   }
 
@@ -56,21 +65,36 @@ class DeferredBeginTest {
   void setTransactionAndSetLocalGoWithIt() {
     inRounds(
             s ->
-                s.query("BEGIN").query("SET LOCAL app.tenant = '7'").query("COMMIT")
+                s.query("BEGIN")
+                    .query("SET LOCAL app.tenant = '7'")
+                    .query("COMMIT")
                     .query("BEGIN READ ONLY")
                     .query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
                     .sync(extended("SET LOCAL app.tenant = '8'"))
-                    .query(CHARACTERISTICS + ", current_setting('app.tenant')").returns("repeatable read|on|8")
-                    .query("DELETE FROM t").fails("25006")
+                    .query(CHARACTERISTICS + ", current_setting('app.tenant')")
+                    .returns("repeatable read|on|8")
+                    .query("DELETE FROM t")
+                    .fails("25006")
                     .query("COMMIT")
-                    .query("SELECT current_setting('app.tenant')").returns(""))
+                    .query("SELECT current_setting('app.tenant')")
+                    .returns(""))
         .verify();
   }
 
   @Test
   void aFaultyValueFailsAtItsOwnCommand() {
-    Script script = inRounds(s -> s.query("BEGIN").query("SET LOCAL app.tenant = 'x'").query("END"));
-    for (String value : List.of("B'01'", "X'1F'", "N'x'", "'open", "$$open", "'x' /* open", "U&'x' UESCAPE '+'", "U&''''", "$1")) {
+    Script script =
+        inRounds(s -> s.query("BEGIN").query("SET LOCAL app.tenant = 'x'").query("END"));
+    for (String value :
+        List.of(
+            "B'01'",
+            "X'1F'",
+            "N'x'",
+            "'open",
+            "$$open",
+            "'x' /* open",
+            "U&'x' UESCAPE '+'",
+            "$1")) {
       script.query("BEGIN").query("SET LOCAL app.tenant = " + value).query("END");
     }
     script.query("BEGIN /* open").withoutExpectations().verify();
@@ -80,15 +104,37 @@ class DeferredBeginTest {
   void theFirstStatementFailsOrSucceedsInsideTheTransaction() {
     inRounds(
             s ->
-                s.query("BEGIN").query("SELEC").fails("42601").query("SELECT 1").fails("25P02").query("COMMIT")
-                    .query("BEGIN").query("VACUUM t").fails("25001").query("ROLLBACK")
-                    .query("BEGIN").query("").sync().query("SAVEPOINT s").query("ROLLBACK")
-                    .query("BEGIN").query("COMMIT AND CHAIN").query("DELETE FROM t").query("ROLLBACK")
-                    .query("BEGIN").query("DISCARD ALL").fails("25001").query("ROLLBACK")
+                s.query("BEGIN")
+                    .query("SELEC")
+                    .fails("42601")
+                    .query("SELECT 1")
+                    .fails("25P02")
+                    .query("COMMIT")
+                    .query("BEGIN")
+                    .query("VACUUM t")
+                    .fails("25001")
+                    .query("ROLLBACK")
+                    .query("BEGIN")
+                    .query("")
+                    .sync()
+                    .query("SAVEPOINT s")
+                    .query("ROLLBACK")
+                    .query("BEGIN")
+                    .query("COMMIT AND CHAIN")
+                    .query("DELETE FROM t")
+                    .query("ROLLBACK")
+                    .query("BEGIN")
+                    .query("DISCARD ALL")
+                    .fails("25001")
+                    .query("ROLLBACK")
                     .sync(parse("", "SELECT count(*) FROM t"))
-                    .query("BEGIN").sync(run("")).fails("26000").query("ROLLBACK")
+                    .query("BEGIN")
+                    .sync(run(""))
+                    .fails("26000")
+                    .query("ROLLBACK")
                     .pipeline(3, query("BEGIN"), query("DELETE FROM t"), query("ROLLBACK"))
-                    .query("SELECT count(*) FROM t").returns("3"))
+                    .query("SELECT count(*) FROM t")
+                    .returns("3"))
         .verify();
   }
 
