@@ -207,11 +207,12 @@ public final class Ledger {
   }
 
   private void failed() {
+    // Unasked, it is a dying server's last word, after which the backend must not pass for idle.
+    ready = false;
     Request request = requests.peek();
     if (request == null) {
       return;
     }
-    ready = false;
     Reply uncertainSyncs = copyingIn ? removeSentDuringCopy() : null;
     if (uncertainSyncs != null) {
       recount = new Recount(uncertainSyncs, request.isExtended());
