@@ -15,6 +15,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -32,8 +35,10 @@ class BatchingTest {
   private static final String PLAIN = "SELECT v FROM t WHERE id = $1";
   private static final String ODD = "SELECT * FROM odd WHERE id = $1";
   private static final String ODD_VIEW = "CREATE OR REPLACE VIEW odd AS SELECT %s AS v, id FROM u";
+  private static final Pattern BATCH_BEGIN = Pattern.compile("(\\[\\d+\\]).*: BEGIN READ ONLY");
 
   private final List<WireClient> clients = new ArrayList<>();
+  private Pattern traceOfSubject = Pattern.compile("FROM odd|ERROR|FATAL");
   private TestHavuz havuz;
   private WireClient before;
   private WireClient subject;
@@ -130,6 +135,20 @@ class BatchingTest {
         });
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void eachReadsUnderItsOwnSettings(Protocol protocol) {
+    SharedPostgres.execute(
+        "CREATE SCHEMA own; CREATE TABLE own.t AS SELECT 3 AS id, 'three' AS v; UPDATE t SET v = 'not yours' WHERE id = 3");
+    before.query("SET app.tenant = 'first'").orThrow();
+    subject.query("SET app.tenant = 'second'").orThrow();
+    after.query("SET app.tenant = 'third'; SET search_path = own").orThrow();
+    untilBatched(
+        protocol,
+        () -> redefine("current_setting('app.tenant')"),
+        () -> assertThat(subject.readReply().value()).isEqualTo("second"));
+  }
+
   @Test
   void aHiddenSettingReachesNobodyElse() {
     untilBatched(
@@ -210,6 +229,8 @@ class BatchingTest {
   @ParameterizedTest
   @EnumSource
   void aCancelReachesOnlyItsOwner(Protocol protocol) {
+    // The subject leaves before the batch is sent.
+    traceOfSubject = BATCH_BEGIN;
     untilBatched(
         protocol,
         subject::cancel,
@@ -272,7 +293,19 @@ class BatchingTest {
     assertThat(before.readReply().value()).isEqualTo("one");
     assertThat(after.readReply().value()).isEqualTo("three");
     check.run();
-    return SharedPostgres.server().log().indexOf(": BEGIN READ ONLY", logged) >= 0;
+    return batchIn(SharedPostgres.server().log().substring(logged))
+        .anyMatch(traceOfSubject.asPredicate());
+  }
+
+  /** What the backend that ran a batch logged during it. */
+  private static Stream<String> batchIn(String log) {
+    Matcher begin = BATCH_BEGIN.matcher(log);
+    return begin.find()
+        ? log.substring(begin.start())
+            .lines()
+            .filter(line -> line.contains(begin.group(1)))
+            .takeWhile(line -> !line.endsWith(": ROLLBACK"))
+        : Stream.empty();
   }
 
   private static void practise(WireClient client, Bytes request) {

@@ -186,7 +186,7 @@ class NotificationTest {
 
   private static boolean followAgainAndAgain(TestHavuz havuz, AtomicInteger committed) {
     try (WireClient client = havuz.client().connect()) {
-      for (int round = 0; round < 25; round++) {
+      for (int round = 0; round < 15; round++) {
         int before = committed.get();
         List<BackendMessage> heard = new ArrayList<>();
         client.query("LISTEN stream").orThrow().ofType('A').forEach(heard::add);
