@@ -29,10 +29,12 @@ public final class StateGenerator {
       CREATE TABLE log (n int);
       CREATE FUNCTION enter(n int) RETURNS text LANGUAGE sql
         AS $$ SELECT set_config('app.tenant', n::text, false) $$;
-      CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql
+      -- On no path, since errors name a function as it was seen when a backend first ran it.
+      CREATE SCHEMA aside;
+      CREATE FUNCTION aside.late() RETURNS trigger LANGUAGE plpgsql
         AS $$ BEGIN PERFORM public.enter(6 / (NEW.n - 1)); RETURN NULL; END $$;
       CREATE CONSTRAINT TRIGGER late AFTER INSERT ON log INITIALLY DEFERRED
-        FOR EACH ROW EXECUTE FUNCTION late();
+        FOR EACH ROW EXECUTE FUNCTION aside.late();
       CREATE VIEW hidden AS SELECT set_config('work_mem', '8MB', false);
       ALTER TABLE t ENABLE ROW LEVEL SECURITY;
       CREATE POLICY own ON t USING (id::text = current_setting('app.tenant', true));
