@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -195,11 +196,27 @@ public final class SharedListener implements Backend.Holder, Reply {
   private void sync() {
     syncPosted = false;
     if (!over) {
+      atNextSync.add(deadline());
       atEachSync.add(List.copyOf(atNextSync));
       atNextSync.clear();
       backend.sender().sync(this);
       backend.connection().out().flush();
     }
+  }
+
+  /** Clients hold their backends while they wait for a Sync, so a silent listener must go. */
+  private CompletableFuture<Boolean> deadline() {
+    ScheduledFuture<?> timer =
+        backend
+            .connection()
+            .after(
+                backend.pool().settings().connectTimeout(),
+                () -> backend.fail("the listener timed out"));
+    CompletableFuture<Boolean> answered = new CompletableFuture<>();
+    if (timer != null) {
+      answered.thenRun(() -> timer.cancel(false));
+    }
+    return answered;
   }
 
   private void heard(Notification notification) {

@@ -13,6 +13,7 @@ import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.wire.BackendMessage;
 import dev.havuz.testkit.wire.BodyReader;
+import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
 import java.util.ArrayList;
 import java.util.List;
@@ -260,6 +261,28 @@ class NotificationTest {
       havuz.database(APP, elsewhere.port(), "").reload();
 
       assertThat(client.readReply().sqlState()).isEqualTo("08006");
+    }
+  }
+
+  @Test
+  void aSilentListenerCountsAsLost() {
+    try (FaultRelay relay = FaultRelay.to(SharedPostgres.server().port());
+        TestHavuz havuz =
+            new TestHavuz()
+                .setting("server_connect_timeout", 2)
+                .database(APP, relay.port(), "")
+                .start();
+        WireClient staying = havuz.client().connect();
+        WireClient leaving = havuz.client().connect()) {
+      for (WireClient client : List.of(staying, leaving)) {
+        client.query("LISTEN news").orThrow();
+        client.query("SELECT 1").orThrow();
+      }
+      relay.hold();
+      leaving.send(Frontend.terminate());
+
+      assertThat(staying.readReply().sqlState()).isEqualTo("08006");
+      relay.release();
     }
   }
 
