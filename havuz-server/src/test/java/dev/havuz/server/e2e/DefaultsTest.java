@@ -105,9 +105,9 @@ class DefaultsTest {
       assertThat(stateOfANewClient()).isEqualTo("other 9MB 7");
       assertThat(client.query(STATE).value()).isEqualTo("other 4MB 8");
 
-      for (String reset :
-          List.of(
-              "RESET ALL", "DISCARD ALL", "SELECT pg_advisory_lock(1); RESET ALL; RESET ROLE")) {
+      assertThat(client.query("RESET ALL; RESET ROLE; " + STATE).value()).isEqualTo("other 9MB 7");
+      String hidden = "DO 'BEGIN RESET ALL; RESET ROLE; END'";
+      for (String reset : List.of("DISCARD ALL", hidden, "SELECT pg_advisory_lock(1); " + hidden)) {
         client.query(reset).orThrow();
         assertThat(client.query(STATE).value()).as(reset).isEqualTo("other 9MB 7");
       }
