@@ -43,8 +43,9 @@ public record PoolSettings(
         config.get(Settings.MAX_PREPARED_STATEMENTS));
   }
 
+  /** A batch has no room for a reset query after each of its reads. */
   public int maxBatchSize() {
-    return config.get(Settings.MAX_BATCH_SIZE);
+    return config.get(Settings.SERVER_RESET_QUERY_ALWAYS) ? 1 : config.get(Settings.MAX_BATCH_SIZE);
   }
 
   ServerTarget target() {

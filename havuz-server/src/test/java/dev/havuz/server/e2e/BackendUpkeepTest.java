@@ -132,6 +132,7 @@ class BackendUpkeepTest {
       while (dead.size() < 5) {
         String backend = backendOf(client);
         assertThat(dead.add(backend)).isTrue();
+        await().until(() -> havuz.poolCount("app", "sv_idle") == 1);
         terminate(backend);
       }
     }

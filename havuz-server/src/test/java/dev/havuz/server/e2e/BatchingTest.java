@@ -24,6 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A client cannot tell that its read went in a batch. Each test queues three reads, of which the
@@ -230,7 +231,7 @@ class BatchingTest {
   @EnumSource
   void aCancelReachesOnlyItsOwner(Protocol protocol) {
     // The subject leaves before the batch is sent.
-    traceOfSubject = BATCH_BEGIN;
+    traceOfSubject = Pattern.compile("ROLLBACK AND CHAIN");
     untilBatched(
         protocol,
         subject::cancel,
@@ -252,11 +253,13 @@ class BatchingTest {
         });
   }
 
-  @Test
-  void aBatchSizeOfOneTurnsItOff() {
+  @ParameterizedTest
+  @ValueSource(strings = {"max_batch_size", "server_reset_query_always"})
+  void aSettingOfOneTurnsItOff(String setting) {
     Runnable answered = () -> assertThat(subject.readReply().value()).isEqualTo("two");
     untilBatched(Protocol.SIMPLE, () -> {}, answered);
-    havuz.setting("max_batch_size", 1).reload();
+    havuz.setting(setting, 1).reload();
+    traceOfSubject = BATCH_BEGIN;
     for (int i = 0; i < 5; i++) {
       assertThat(isBatched(Protocol.SIMPLE, () -> {}, answered)).isFalse();
     }
