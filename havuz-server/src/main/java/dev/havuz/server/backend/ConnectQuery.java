@@ -1,7 +1,16 @@
 package dev.havuz.server.backend;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.catalog.Catalog;
+import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Footprint;
+import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Scanner;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +34,8 @@ final class ConnectQuery {
             sql,
             error -> {
               if (error == null) {
-                readBack(backend, sql, then);
+                Scan scan = Scanner.scan(sql.getBytes(UTF_8), true);
+                Lookup.run(backend, List.of(scan), () -> readBack(backend, sql, scan, then));
               } else {
                 // PgBouncer logs this and goes on, but the query may be all that limits a role.
                 LOG.warn("{} connect_query failed: {}", backend, error.message());
@@ -35,10 +45,21 @@ final class ConnectQuery {
   }
 
   private static void readBack(
-      Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
+      Backend backend, String sql, Scan scan, Consumer<@Nullable ErrorResponse> then) {
+    Footprint ran =
+        backend.pool().database().catalog().verdict(scan, System.nanoTime()).footprint();
+    if (!backend.isOpen() || ran.has(Effect.UNRESOLVED)) {
+      fail(
+          backend,
+          ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, "the catalog could not be read"),
+          then);
+      return;
+    }
+    Set<String> names = new HashSet<>(Catalog.guessSettings(sql));
+    ran.set().stream().filter(Footprint::isCustom).forEach(names::add);
     Errand errand = new Errand(backend, "reading what connect_query set");
     SettingsProbe probe = new SettingsProbe(backend, errand);
-    probe.ask(Set.copyOf(Catalog.guessSettings(sql)), true);
+    probe.ask(names, true);
     errand.attempt(
         error -> {
           if (error == null) {

@@ -13,12 +13,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Work of Havuz's own on an idle backend. Its messages are written with the errand, or with {@link
  * Rows} of it, as their reply. One that overruns {@code server_connect_timeout} closes the backend.
  */
 public final class Errand implements Backend.Holder, Reply {
+  private static final Logger LOG = LoggerFactory.getLogger(Errand.class);
+
   private final Backend backend;
   private final String purpose;
   private final @Nullable ScheduledFuture<?> deadline;
@@ -173,6 +177,12 @@ public final class Errand implements Backend.Holder, Reply {
   private void finish() {
     if (deadline != null) {
       deadline.cancel(false);
+    }
+    if (error != null) {
+      LOG.debug("{} {} failed: {}", backend, purpose, error.message());
+      if (error.sqlState().equals(SqlState.INVALID_SQL_STATEMENT_NAME)) {
+        backend.statements().distrust();
+      }
     }
     backend.hold(null);
     if (then != null) {

@@ -49,6 +49,9 @@ public final class Fence {
   private boolean hasOthersSequences;
   private boolean knowsOfFolding;
 
+  /** The analysis key under which functions have made the plans that they keep, if any have. */
+  private @Nullable Object functionPlans;
+
   Fence(Backend backend, Sender sender) {
     this.backend = backend;
     this.sender = sender;
@@ -84,6 +87,21 @@ public final class Fence {
     return hasOthersSequences;
   }
 
+  /**
+   * Whether a function might use a plan that was made under another role, time zone or the like.
+   */
+  public boolean hasFunctionPlansOtherThan(Object analysisKey) {
+    return functionPlans != null && functionPlans != analysisKey;
+  }
+
+  public void functionRanUnder(Object analysisKey) {
+    functionPlans = hasFunctionPlansOtherThan(analysisKey) ? new Object() : analysisKey;
+  }
+
+  public void plansDiscarded() {
+    functionPlans = null;
+  }
+
   public void sequencesDiscarded() {
     hasOthersSequences = false;
   }
@@ -91,7 +109,7 @@ public final class Fence {
   /** Whether a batch has left the backend with these settings, and with nothing else. */
   public boolean isFitFor(Object settingsKey, long now) {
     return backend.occupant() == settingsKey
-        && !residue.includes(Residue.SEQUENCES)
+        && !residue.includes(Residue.WRITES)
         && !isScrubDue(now)
         && (knowsOfFolding || !catalog.hasFolding());
   }
@@ -180,22 +198,26 @@ public final class Fence {
       sender.run(Chore.RESET_IDENTITY, reply);
       sender.run(Chore.RESET_SETTINGS, reply);
     }
-    hasOthersSequences |= residue.includes(Residue.SEQUENCES);
+    hasOthersSequences |= residue.includes(Residue.WRITES);
     if (catalog.hasLastvalReader() || (hasOthersSequences && !catalog.sparesSequences())) {
       sender.run(Chore.DISCARD_SEQUENCES, reply);
       sequencesDiscarded();
     }
-    if (residue.includes(Residue.OBJECTS)) {
+    if (residue.includes(Residue.WRITES)) {
+      // These two can hold rows, and a write may have met a trigger that is a moment old.
       sender.run(Chore.CLOSE_CURSORS, reply);
+      sender.run(Chore.DISCARD_TEMP, reply);
+    }
+    if (residue.includes(Residue.OBJECTS)) {
       if (unlisten) {
         sender.run(Chore.UNLISTEN, reply);
       }
-      sender.run(Chore.DISCARD_TEMP, reply);
       sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
       sender.run(Chore.CHECK_STATEMENTS, reply);
     }
     if (residue.includes(Residue.PLANS)) {
       sender.run(Chore.DISCARD_PLANS, reply);
+      plansDiscarded();
     }
     if (residue == Residue.NONE || residue.includes(Residue.OBJECTS)) {
       scrubbedAt = now;

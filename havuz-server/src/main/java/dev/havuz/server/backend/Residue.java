@@ -10,9 +10,9 @@ public enum Residue {
   NONE,
   /** Settings and the role. Any statement may leave these, whatever it looks like. */
   SETTINGS,
-  /** What {@code lastval} and {@code currval} would return. */
-  SEQUENCES,
-  /** Locks, temporary objects, cursors, channels and the random seed. */
+  /** What a write leaves: values for {@code lastval}, and through triggers, cursors and tables. */
+  WRITES,
+  /** Locks, channels and the random seed. */
   OBJECTS,
   /** Plans into which a function, wrongly declared IMMUTABLE, may have folded a setting. */
   PLANS,
@@ -39,7 +39,7 @@ public enum Residue {
       return OBJECTS;
     }
     return footprint.has(Effect.WRITES) || footprint.has(Effect.ADVANCES_SEQUENCE)
-        ? SEQUENCES
+        ? WRITES
         : SETTINGS;
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,6 +51,7 @@ public final class Catalog {
   /** Names used since the last lookup. They are asked about together, and so fall due together. */
   private final Set<String> inUse = ConcurrentHashMap.newKeySet();
 
+  private final Set<String> settingsRead = ConcurrentHashMap.newKeySet();
   private final AtomicLong epoch = new AtomicLong();
   private final AtomicInteger lookups = new AtomicInteger();
   private volatile long lifeNanos = MIN_LIFE_NANOS;
@@ -146,8 +148,16 @@ public final class Catalog {
     return hasFolding;
   }
 
+  /** The custom settings that some statement, function or policy has been seen to read. */
+  public Set<String> settingsRead() {
+    return Collections.unmodifiableSet(settingsRead);
+  }
+
   /** Takes note of what some statement does that matters to the whole database. */
   public void note(Footprint footprint) {
+    if (settingsRead.size() < MAX_NAMES) {
+      settingsRead.addAll(footprint.read());
+    }
     if (footprint.has(Effect.USES_CACHED_SEQUENCE)) {
       hasCachedSequence = true;
     }

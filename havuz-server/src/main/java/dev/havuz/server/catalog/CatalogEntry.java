@@ -51,6 +51,9 @@ final class CatalogEntry {
       case "expression", "write" -> Scanner.scanCode("select " + code, scan);
       case "function", "view", "rule" -> {
         footprint.add(Effect.RUNS_USER_CODE);
+        if (kind.equals("function")) {
+          footprint.add(Effect.RUNS_FUNCTION);
+        }
         Scanner.scanCode(code, scan);
       }
       case "opaque" -> {

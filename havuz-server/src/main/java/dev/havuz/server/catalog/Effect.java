@@ -8,6 +8,8 @@ public enum Effect {
   WRITES,
   /** Runs a view or a function that somebody could replace at any moment. */
   RUNS_USER_CODE,
+  /** Runs a function that may keep plans of its own, made under whoever called it first. */
+  RUNS_FUNCTION,
   /** Runs code whose text cannot be known or read. */
   RUNS_UNKNOWN_CODE,
   /** Has a name about which the catalog has not been asked yet. */

@@ -12,6 +12,7 @@ import dev.havuz.server.backend.Ledger;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
+import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
@@ -186,6 +187,10 @@ final class Batch implements Borrower.Client, Backend.Holder {
     sentAt = System.nanoTime();
     Sender sender = to.sender();
     Reply quiet = guard.during(Guard.Stage.SCRUB);
+    boolean runsFunction = footprint.has(Effect.RUNS_FUNCTION);
+    if (runsFunction && to.fence().hasFunctionPlansOtherThan(settings.analysisKey())) {
+      to.fence().soil(Residue.PLANS);
+    }
     // A backend that is ready for mixed batches serves this one as it is.
     mixed |=
         to.occupant() != settings.fullKey() && to.fence().isFitFor(settings.commonKey(), sentAt);
@@ -206,6 +211,9 @@ final class Batch implements Borrower.Client, Backend.Holder {
     }
     sender.sync(Reply.IGNORED);
     to.fence().soil(Residue.of(footprint));
+    if (runsFunction) {
+      to.fence().functionRanUnder(settings.analysisKey());
+    }
     to.connection().out().flush();
     stallTimer =
         loop.scheduleWithFixedDelay(

@@ -1,9 +1,11 @@
 package dev.havuz.server.session;
 
 import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.sql.SqlText;
 import dev.havuz.server.backend.Marks;
 import dev.havuz.server.backend.Reply;
+import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
@@ -96,6 +98,8 @@ final class DeferredTransaction {
         sender.runOnce(commands.get(i), reply);
       }
     }
+    // The client must not find a portal that it did not make.
+    FrontendMessage.close(sender.request(Request.CLOSE, reply), FrontendMessage.PORTAL, "");
   }
 
   void end() {

@@ -80,6 +80,7 @@ final class Probe {
             });
     if (unknown) {
       settingNames.addAll(tracker.guessedSettings());
+      settingNames.addAll(backend.pool().database().catalog().settingsRead());
       backend.pool().marks().known().stream()
           .filter(Footprint::isCustom)
           .forEach(settingNames::add);

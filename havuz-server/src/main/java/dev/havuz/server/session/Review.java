@@ -1,9 +1,8 @@
 package dev.havuz.server.session;
 
-import dev.havuz.pgwire.ErrorResponse;
-import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Errand;
+import dev.havuz.server.backend.Lookup;
 import dev.havuz.server.backend.Marks;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
@@ -13,8 +12,6 @@ import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Finds out from an idle backend what a client's requests have left on it, before it is given up.
@@ -25,7 +22,6 @@ import org.slf4j.LoggerFactory;
  * <p>Whatever cannot be read or replayed pins the client, so a failure here loses nothing.
  */
 final class Review {
-  private static final Logger LOG = LoggerFactory.getLogger(Review.class);
 
   private final Session session;
   private final Lease lease;
@@ -53,13 +49,6 @@ final class Review {
     return tracker.ran().has(Effect.ACTS)
         || !tracker.unverified().isEmpty()
         || subscription.isActive();
-  }
-
-  static void noteFailure(Backend backend, String what, ErrorResponse error) {
-    LOG.debug("{} {} failed: {}", backend, what, error.message());
-    if (error.sqlState().equals(SqlState.INVALID_SQL_STATEMENT_NAME)) {
-      backend.statements().distrust();
-    }
   }
 
   /** Ends in {@link Lease#reviewed}, perhaps before it returns. */
@@ -118,7 +107,6 @@ final class Review {
                     adopt(probe);
                     return;
                   }
-                  noteFailure(backend, "probe", error);
                   if (first) {
                     probe.avoidNamingBuiltIns();
                     ask(probe, false);

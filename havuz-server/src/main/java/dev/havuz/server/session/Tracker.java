@@ -35,13 +35,7 @@ final class Tracker {
           .withHint("Allow the pool two connections or more.");
 
   private static final Set<Effect> CASTING_DOUBT =
-      EnumSet.of(
-          Effect.UNRESOLVED,
-          Effect.RUNS_UNKNOWN_CODE,
-          Effect.SETS_UNNAMED,
-          Effect.MARKS_COMPUTED_NAME,
-          Effect.RESETS_ALL,
-          Effect.MAKES_TEMP);
+      EnumSet.of(Effect.UNRESOLVED, Effect.RUNS_UNKNOWN_CODE, Effect.RESETS_ALL, Effect.MAKES_TEMP);
 
   private static final Set<Effect> READING_SEQUENCES =
       EnumSet.of(
@@ -59,6 +53,7 @@ final class Tracker {
   private final Set<String> guessedSettings = new HashSet<>();
   private Map<String, String> parametersBefore;
   private @Nullable Footprint last;
+  private boolean analysisChanged;
   private boolean inDoubt;
 
   /** Whether the statement that was noted last may run a command that it is given as a value. */
@@ -182,11 +177,11 @@ final class Tracker {
     mayListen |= isOpaque(footprint) || footprint.has(Effect.LISTENS);
     schemaChanged |= footprint.has(Effect.CHANGES_SCHEMA);
     defaultsChanged |= footprint.has(Effect.CHANGES_DEFAULTS);
-    inDoubt |=
-        footprint.hasAny(CASTING_DOUBT)
-            || affectsAnalysis(footprint.set())
-            || affectsAnalysis(footprint.setLocally())
-            || affectsAnalysis(footprint.reset());
+    analysisChanged |= changesAnalysis(footprint);
+    inDoubt |= analysisChanged || footprint.hasAny(CASTING_DOUBT);
+    if (footprint.has(Effect.RUNS_FUNCTION)) {
+      backend.fence().functionRanUnder(functionKey(footprint));
+    }
   }
 
   /** The client is about to be told that a request is over. */
@@ -255,16 +250,16 @@ final class Tracker {
   /** Assumes the worst of a backend that is given up without a review. */
   void assumeWorst() {
     backend.mark(possibleMarks());
-    if (ran.has(Effect.UNRESOLVED) || !unverified.isEmpty()) {
+    if (!unverified.isEmpty()) {
       backend.fence().soil(Residue.PLANS);
     }
-    if (ran.has(Effect.UNRESOLVED) || ran.has(Effect.RUNS_UNKNOWN_CODE)) {
+    if (ran.has(Effect.RUNS_UNKNOWN_CODE)) {
       backend.mark(Set.of(Marks.ANY));
     }
     if (ran.has(Effect.MAKES_TEMP)) {
       backend.mark(Set.of(Marks.TEMP_BUFFERS));
     }
-    if (ran.has(Effect.LOADS)) {
+    if (ran.has(Effect.LOADS) || ran.has(Effect.UNRESOLVED)) {
       backend.pool().slots().closeWhenReleased(backend.slot());
     }
   }
@@ -276,6 +271,7 @@ final class Tracker {
     guessedSettings.clear();
     last = null;
     inDoubt = false;
+    analysisChanged = false;
     hiddenReset = false;
     discardedAll = false;
   }
@@ -307,17 +303,43 @@ final class Tracker {
       lease.runFirst("DISCARD SEQUENCES", backend.fence()::sequencesDiscarded);
       return false;
     }
+    if (!backend.ledger().isInFailedTransaction() && findsOthersPlans(footprint)) {
+      lease.runFirst(
+          "DISCARD PLANS",
+          () -> {
+            plansDiscarded = true;
+            backend.fence().plansDiscarded();
+          });
+      return false;
+    }
+    return true;
+  }
+
+  private boolean findsOthersPlans(Footprint footprint) {
     // A plan notices a new temporary table of the same name only if that creates the schema.
     if (footprint.has(Effect.MAKES_TEMP)
         && !plansDiscarded
-        && !backend.ledger().isInFailedTransaction()) {
-      backend.fence().soil(Residue.OBJECTS);
-      if (backend.marks().contains(Marks.TEMP_BUFFERS)) {
-        lease.runFirst("DISCARD PLANS", () -> plansDiscarded = true);
-        return false;
-      }
+        && backend.marks().contains(Marks.TEMP_BUFFERS)) {
+      return true;
     }
-    return true;
+    return (footprint.has(Effect.RUNS_FUNCTION) || isOpaque(footprint))
+        && !ran.has(Effect.RUNS_FUNCTION)
+        && backend.fence().hasFunctionPlansOtherThan(functionKey(footprint));
+  }
+
+  /** Stands for the settings under which a function of this statement would make its plans. */
+  private Object functionKey(Footprint footprint) {
+    return analysisChanged || changesAnalysis(footprint)
+        ? state.inDoubt
+        : state.settings().analysisKey();
+  }
+
+  private static boolean changesAnalysis(Footprint footprint) {
+    return footprint.has(Effect.SETS_UNNAMED)
+        || footprint.has(Effect.MARKS_COMPUTED_NAME)
+        || affectsAnalysis(footprint.set())
+        || affectsAnalysis(footprint.setLocally())
+        || affectsAnalysis(footprint.reset());
   }
 
   private static boolean affectsAnalysis(Set<String> settings) {

@@ -58,6 +58,34 @@ class SharedPlanTest {
   }
 
   @Test
+  void notEvenThroughTheOwnPlansOfAFunction() {
+    script()
+        .setup(
+            """
+            CREATE FUNCTION month() RETURNS text LANGUAGE plpgsql
+              AS $$ BEGIN RETURN to_char('01/02/2020'::date, 'Mon'); END $$
+            """)
+        .query("SELECT month()")
+        .returns("Jan")
+        .as("b")
+        .query("SET DateStyle = DMY")
+        .query("SELECT month()")
+        .returns("Feb")
+        .as("a")
+        .query("SELECT month()")
+        .returns("Jan")
+        .as("c")
+        .query("BEGIN; SET LOCAL DateStyle = DMY")
+        .query("SELECT month()")
+        .returns("Feb")
+        .query("COMMIT")
+        .as("a")
+        .query("SELECT month()")
+        .returns("Jan")
+        .verify();
+  }
+
+  @Test
   void notTheDateStyle() {
     String text = "SELECT to_char('01/02/2020'::date, 'Mon')";
     script()

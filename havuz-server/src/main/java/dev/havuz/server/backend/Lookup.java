@@ -1,10 +1,6 @@
-package dev.havuz.server.session;
+package dev.havuz.server.backend;
 
 import dev.havuz.pgwire.sql.SqlText;
-import dev.havuz.server.backend.Backend;
-import dev.havuz.server.backend.Chore;
-import dev.havuz.server.backend.Errand;
-import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Scan;
 import java.util.Collection;
@@ -13,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Asks an idle backend about the names that some verdicts are waiting for. */
-final class Lookup {
+public final class Lookup {
   /** Each round can turn up code that has further names in it. */
   private static final int MAX_ROUNDS = 12;
 
@@ -35,7 +31,7 @@ final class Lookup {
   /**
    * Runs {@code then} when nothing is due, or when it has given up. The backend may have closed.
    */
-  static void run(Backend backend, Collection<Scan> scans, Runnable then) {
+  public static void run(Backend backend, Collection<Scan> scans, Runnable then) {
     new Lookup(backend, scans, then).next();
   }
 
@@ -66,7 +62,6 @@ final class Lookup {
             asked.addAll(lookup.names());
           } else {
             failures++;
-            Review.noteFailure(backend, "catalog lookup", error);
           }
           next();
         });
