@@ -58,6 +58,7 @@ public final class Backend implements Connection.Listener {
   private final Connection connection;
   private final CancelKey key;
   private final long id;
+  private final long roundTripNanos;
   private final Ledger ledger = new Ledger();
   private final StatementCache statements = new StatementCache();
   private final Sender sender;
@@ -90,6 +91,7 @@ public final class Backend implements Connection.Listener {
     this.slot = slot;
     this.connection = connection;
     this.key = key;
+    this.roundTripNanos = connection.roundTrip().toNanos();
     this.id = pool.pools().nextConnectionId();
     this.parameters = Collections.unmodifiableMap(parameters);
     this.sender = new Sender(connection.out(), ledger, statements);
@@ -110,6 +112,11 @@ public final class Backend implements Connection.Listener {
 
   public long id() {
     return id;
+  }
+
+  /** The part of any request's time that is the network's, and not the statement's. */
+  public long roundTripNanos() {
+    return roundTripNanos;
   }
 
   public int pid() {

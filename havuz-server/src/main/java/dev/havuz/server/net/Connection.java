@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -105,6 +106,13 @@ public final class Connection {
   /** Whether the peer is a process of the system user that this one runs as. */
   public boolean isFromOwnUser() {
     return transport.user().isPeerOf(channel);
+  }
+
+  /** The network's round trip as the kernel has measured it; zero where it does not say. */
+  public Duration roundTrip() {
+    return channel instanceof EpollSocketChannel tcp && tcp.isOpen()
+        ? Duration.ofNanos(TimeUnit.MICROSECONDS.toNanos(tcp.tcpInfo().rtt()))
+        : Duration.ZERO;
   }
 
   public Endpoint remote() {

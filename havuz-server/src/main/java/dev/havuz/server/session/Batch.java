@@ -158,7 +158,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
     } else if (over && !ledger.isIdle()) {
       rollBack(held);
     }
-    long share = (now - sentAt) / members.size();
+    long share = Math.max(1, now - sentAt - held.roundTripNanos()) / members.size();
     for (int i = 0; i < members.size(); i++) {
       members.get(i).progress(held, share, over);
     }
@@ -217,7 +217,10 @@ final class Batch implements Borrower.Client, Backend.Holder {
     to.connection().out().flush();
     stallTimer =
         loop.scheduleWithFixedDelay(
-            new Watch(to), STALL.toNanos(), STALL.toNanos(), TimeUnit.NANOSECONDS);
+            new Watch(to),
+            STALL.toNanos() + to.roundTripNanos(),
+            STALL.toNanos(),
+            TimeUnit.NANOSECONDS);
   }
 
   private void rollBack(Backend held) {

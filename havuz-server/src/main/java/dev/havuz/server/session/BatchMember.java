@@ -133,7 +133,7 @@ final class BatchMember implements Reply {
 
   void send(Backend backend, Map<Object, Reprepared> prepared, long now) {
     state = State.SENT;
-    session.meter().assigned(now);
+    session.meter().assigned(backend, now);
     Sender sender = backend.sender();
     String name = place(backend, prepared);
     if (request.describesStatement()) {

@@ -26,6 +26,7 @@ record MarkFilter(Set<String> avoided, Set<String> inCase) {
           Effect.LOCKS,
           Effect.CHANGES_SCHEMA,
           Effect.HOLDS_CURSOR,
+          Effect.LISTENS,
           Effect.SEEDS,
           Effect.LOADS,
           Effect.SETS_COMPUTED_NAME);

@@ -1,5 +1,6 @@
 package dev.havuz.server.session;
 
+import dev.havuz.server.backend.Backend;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.observe.Counter;
 import dev.havuz.server.observe.Stats;
@@ -20,6 +21,7 @@ final class Meter {
   /** The statement of a single request that is running alone, and how that is going. */
   private @Nullable Scan timed;
 
+  private long roundTripNanos;
   private long answerBytes;
   private boolean failed;
 
@@ -43,7 +45,8 @@ final class Meter {
   }
 
   /** It has got one. A request that is sent again counts once. */
-  void assigned(long now) {
+  void assigned(Backend backend, long now) {
+    roundTripNanos = backend.roundTripNanos();
     if (!assigned) {
       assigned = true;
       stats.add(Counter.SERVER_ASSIGNMENTS, 1);
@@ -102,7 +105,7 @@ final class Meter {
     }
     long now = System.nanoTime();
     if (timed != null) {
-      judge(timed, now - requestStart, answerBytes + unsentBytes);
+      judge(timed, Math.max(1, now - requestStart - roundTripNanos), answerBytes + unsentBytes);
       timed = null;
     }
     stats.add(Counter.QUERIES, 1);

@@ -263,7 +263,7 @@ public final class Session implements Connection.Listener, Intake.Target {
   void borrowed(Backend backend) {
     long now = System.nanoTime();
     if (isGreeted()) {
-      meter.assigned(now);
+      meter.assigned(backend, now);
     }
     lease = new Lease(this, backend);
     lease.begin(backend == lastBackend, now);

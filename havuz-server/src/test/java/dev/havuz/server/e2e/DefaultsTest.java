@@ -115,6 +115,16 @@ class DefaultsTest {
   }
 
   @Test
+  void alsoWhatConnectQuerySetsInAFunction() {
+    SharedPostgres.execute(
+        "CREATE OR REPLACE FUNCTION enter() RETURNS text LANGUAGE sql RETURNS NULL ON NULL INPUT"
+            + " AS $$ SELECT set_config('app.tenant', '7', false) $$");
+    havuz.database("app", "pool_size=1 connect_query='SELECT enter()'").start();
+    assertThat(stateOfANewClient()).endsWith(" 7");
+    assertThat(stateOfANewClient()).endsWith(" 7");
+  }
+
+  @Test
   void aConnectQueryThatFailsRefusesTheBackend() {
     havuz.database("app", "connect_query='SET ROLE nobody'").start();
     assertThat(refusal(havuz.client()).field('M')).contains("connect_query failed");

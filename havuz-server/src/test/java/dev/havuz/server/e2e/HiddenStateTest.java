@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
 import org.junit.jupiter.api.Test;
 
@@ -178,6 +179,43 @@ class HiddenStateTest {
         .query("SHOW app.tenant")
         .returns("7")
         .verify();
+  }
+
+  @Test
+  void aSettingThatIsReadFollowsEvenFromACommandThatNoTextShows() {
+    script()
+        .setup(
+            """
+            CREATE TABLE commands AS SELECT 'SET app.' || 'region = north' AS command;
+            CREATE FUNCTION obey() RETURNS void LANGUAGE plpgsql
+              AS $$ BEGIN EXECUTE (SELECT command FROM commands); END $$
+            """)
+        .query("SELECT current_setting('app.region', true)")
+        .query("SELECT obey()")
+        .query("SELECT current_setting('app.region', true)")
+        .returns("north")
+        .verify();
+  }
+
+  @Test
+  void whatATriggerAddedElsewhereKeepsOfARowReachesNobody() {
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient first = havuz.client().connect();
+        WireClient second = havuz.client().connect()) {
+      SharedPostgres.resetSchema();
+      String write = "UPDATE t SET v = 'secret' WHERE id = 1";
+      String look = "SELECT to_regclass('kept')::text";
+      SharedPostgres.execute(
+          "CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql"
+              + " AS 'BEGIN CREATE TEMP TABLE kept AS SELECT NEW.v; RETURN NEW; END'");
+      first.query(write).orThrow();
+      second.query(look).orThrow();
+      SharedPostgres.execute(
+          "CREATE TRIGGER late AFTER UPDATE ON t FOR EACH ROW EXECUTE FUNCTION keep()");
+      // Were the catalog to be asked again just now, the temporary table would pin the client.
+      first.request(Frontend.query(write), Frontend.terminate()).orThrow();
+      assertThat(second.query(look).rows().get(0)).containsOnlyNulls();
+    }
   }
 
   @Test
