@@ -272,6 +272,12 @@ public final class Backend implements Connection.Listener {
     }
   }
 
+  /** Closes a backend whose fence has failed, which is often a sign of a stale verdict. */
+  public void fenceFailed(ErrorResponse error) {
+    pool.database().catalog().schemaChanged();
+    close("the fence failed: " + error.message());
+  }
+
   /** Like {@link #close}, when a message to the server may be half written. */
   public void abort(String reason) {
     if (startClosing(reason)) {

@@ -41,6 +41,15 @@ public enum Chore {
       "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('left behind: ', name)))"
           + " FROM pg_catalog.pg_prepared_statements WHERE from_sql"),
 
+  /** Fails if a function or a view of one of these names has none of these versions. */
+  CHECK_CODE(
+      "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('replaced: ', name::pg_catalog.text)))"
+          + " FROM (SELECT proname, oid, xmin FROM pg_catalog.pg_proc UNION ALL"
+          + " SELECT relname, c.oid, w.xmin FROM pg_catalog.pg_class c"
+          + " JOIN pg_catalog.pg_rewrite w ON ev_class = c.oid) code (name, id, version)"
+          + " WHERE name = ANY ($1::pg_catalog.name[]) AND id::pg_catalog.int8 >= 16384"
+          + " AND version::pg_catalog.text <> ALL ($2::pg_catalog.text[])"),
+
   LIFT_TIMEOUT("SET LOCAL statement_timeout = 0"),
   READ_SETTINGS(readSettings("pg_catalog.unnest($1::pg_catalog.text[]) name")),
   READ_CHANGED_SETTINGS(

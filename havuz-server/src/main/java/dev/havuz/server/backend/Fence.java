@@ -1,8 +1,10 @@
 package dev.havuz.server.backend;
 
+import dev.havuz.pgwire.sql.SqlText;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Footprint;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public final class Fence {
   /** The longest that something which no verdict foresaw can stay on a backend. */
   static final Duration SCRUB_INTERVAL = Duration.ofMillis(100);
+
+  /** With more versions than this to check, discarding the plans is cheaper. */
+  private static final int MAX_CHECKED_VERSIONS = 64;
 
   /** These go last: a time limit would apply to the rest, and a role may not be allowed them. */
   private static final List<String> LAST =
@@ -48,6 +53,7 @@ public final class Fence {
   private long scrubbedAt = System.nanoTime();
   private boolean hasOthersSequences;
   private boolean knowsOfFolding;
+  private final Set<String> codeRun = new HashSet<>();
 
   /** The analysis key under which functions have made the plans that they keep, if any have. */
   private @Nullable Object functionPlans;
@@ -61,6 +67,12 @@ public final class Fence {
   /** Records that the present client may have left this much behind. */
   public void soil(Residue more) {
     residue = residue.and(more);
+  }
+
+  /** Records what SQL with this footprint may leave behind. */
+  public void soil(Footprint footprint) {
+    soil(Residue.of(footprint));
+    codeRun.addAll(footprint.code());
   }
 
   public Residue residue() {
@@ -215,6 +227,7 @@ public final class Fence {
       sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
       sender.run(Chore.CHECK_STATEMENTS, reply);
     }
+    checkCode(reply);
     if (residue.includes(Residue.PLANS)) {
       sender.run(Chore.DISCARD_PLANS, reply);
       plansDiscarded();
@@ -222,6 +235,26 @@ public final class Fence {
     if (residue == Residue.NONE || residue.includes(Residue.OBJECTS)) {
       scrubbedAt = now;
     }
+  }
+
+  /**
+   * Code that was replaced after its verdict was made may have folded a tenant into a plan. The
+   * fence then fails, which takes the backend and its plans with it.
+   */
+  private void checkCode(Reply reply) {
+    if (codeRun.isEmpty()) {
+      return;
+    }
+    if (!backend.marks().isEmpty() && !residue.includes(Residue.PLANS)) {
+      Set<String> versions = catalog.versions(codeRun);
+      if (versions.size() > MAX_CHECKED_VERSIONS) {
+        soil(Residue.PLANS);
+      } else {
+        sender.run(
+            Chore.CHECK_CODE, List.of(SqlText.array(codeRun), SqlText.array(versions)), reply);
+      }
+    }
+    codeRun.clear();
   }
 
   private void apply(Target target, Reply reply) {

@@ -92,6 +92,13 @@ public final class Catalog {
     return verdict;
   }
 
+  /** The versions of these functions and views that the verdicts rest on. */
+  public Set<String> versions(Set<String> names) {
+    Set<String> versions = new HashSet<>();
+    entries.getAllPresent(names).values().forEach(entry -> versions.addAll(entry.versions));
+    return versions;
+  }
+
   /** Makes every answer due. */
   public void schemaChanged() {
     epoch.incrementAndGet();
@@ -233,6 +240,9 @@ public final class Catalog {
       }
       if (entry.checkedAt + life - expiresAt < 0) {
         expiresAt = entry.checkedAt + life;
+      }
+      if (!entry.versions.isEmpty()) {
+        footprint.runs(visit.name());
       }
       entry.onUse.forEach(code -> take(code, visit.inImmutable() || entry.immutable));
       if (visit.written()) {

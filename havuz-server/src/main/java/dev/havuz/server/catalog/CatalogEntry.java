@@ -2,7 +2,9 @@ package dev.havuz.server.catalog;
 
 import dev.havuz.pgwire.Wire;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
@@ -22,6 +24,9 @@ final class CatalogEntry {
 
   /** What changing its rows sets off as well. */
   final List<Scan> onWrite = new ArrayList<>();
+
+  /** The transactions that last wrote its functions and views. */
+  final Set<String> versions = new HashSet<>(0);
 
   boolean immutable;
 
@@ -63,6 +68,7 @@ final class CatalogEntry {
       }
       case "acts" -> footprint.add(Effect.ACTS);
       case "cached" -> footprint.add(Effect.USES_CACHED_SEQUENCE);
+      case "version" -> versions.add(code);
       case "immutable" -> immutable = true;
       default -> throw new IllegalArgumentException("unknown kind of catalog row: " + kind);
     }

@@ -13,7 +13,7 @@ public final class CatalogQuery {
   public static final String SQL =
       """
       WITH function AS MATERIALIZED (
-        SELECT p.oid, proname, prokind, provolatile, prosrc, proconfig, prorettype, lanname,
+        SELECT p.oid, p.xmin::text AS version, proname, prokind, provolatile, prosrc, proconfig, prorettype, lanname,
           p.oid < 16384 AS builtin, lanname IN ('c', 'internal') AS compiled
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE proname = ANY ($1::name[])
       ), relation AS MATERIALIZED (
@@ -24,6 +24,8 @@ public final class CatalogQuery {
         WHERE typname = ANY ($1::name[]) AND oid::int8 >= 16384
       )
       SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
+      UNION SELECT proname, 'version', version FROM function WHERE NOT builtin
+      UNION SELECT relname, 'version', w.xmin::text FROM relation r JOIN pg_rewrite w ON ev_class = r.oid
       UNION SELECT proname, 'immutable', '' FROM function WHERE NOT builtin AND provolatile = 'i'
       UNION SELECT proname, 'function',
           CASE WHEN prosrc = '' THEN substring(pg_get_functiondef(oid) FROM '\\n(?:BEGIN ATOMIC|RETURN ).*')

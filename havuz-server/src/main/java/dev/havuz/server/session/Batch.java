@@ -145,7 +145,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
     Backend held = requireNonNull(backend);
     Ledger ledger = held.ledger();
     if (guard.error() != null) {
-      held.close("the fence failed: " + guard.error().message());
+      held.fenceFailed(guard.error());
       lost("");
       return;
     }
@@ -210,7 +210,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
       sender.run(i + 1 < members.size() ? Chore.ROLLBACK_AND_CHAIN : Chore.ROLLBACK, Reply.IGNORED);
     }
     sender.sync(Reply.IGNORED);
-    to.fence().soil(Residue.of(footprint));
+    to.fence().soil(footprint);
     if (runsFunction) {
       to.fence().functionRanUnder(settings.analysisKey());
     }

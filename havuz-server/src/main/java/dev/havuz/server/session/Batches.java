@@ -1,6 +1,7 @@
 package dev.havuz.server.session;
 
 import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Verdict;
 import java.util.ArrayList;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The batches that are still taking members: for each loop, one for each pool and settings. */
 public final class Batches {
-  private record Key(BackendPool pool, Object settings) {}
+  private record Key(BackendPool pool, Object settings, boolean apart) {}
 
   private final List<Map<Key, Batch>> open = new ArrayList<>();
 
@@ -37,7 +38,10 @@ public final class Batches {
       return null;
     }
     Map<Key, Batch> lane = open.get(session.connection().lane());
-    Key key = new Key(pool, session.state().settings().commonKey());
+    SessionSettings settings = session.state().settings();
+    // Only a fence notices that code which two tenants run has just been replaced.
+    boolean apart = verdict.footprint().has(Effect.RUNS_USER_CODE) && !settings.marks().isEmpty();
+    Key key = new Key(pool, apart ? settings.fullKey() : settings.commonKey(), apart);
     Batch batch = lane.get(key);
     if (batch == null || !batch.hasRoom(limit, scan.pace().costNanos(), now)) {
       batch = new Batch(session, now, closed -> lane.remove(key, closed));

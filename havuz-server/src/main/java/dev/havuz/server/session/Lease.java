@@ -435,7 +435,7 @@ final class Lease implements Backend.Holder {
   }
 
   private void guardFailed(ErrorResponse error) {
-    backend.close("the fence failed: " + error.message());
+    backend.fenceFailed(error);
     if (guard.failedStage() == Guard.Stage.SETTINGS) {
       session.terminate(error.asFatal());
       return;

@@ -170,7 +170,7 @@ final class Tracker {
 
   void add(Footprint footprint) {
     ran.add(footprint);
-    backend.fence().soil(Residue.of(footprint));
+    backend.fence().soil(footprint);
     if (isOpaque(footprint) || footprint.has(Effect.NOTIFIES)) {
       backend.notifyAs(lease.session().pid());
     }

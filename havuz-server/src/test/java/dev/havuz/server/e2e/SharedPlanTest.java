@@ -85,6 +85,34 @@ class SharedPlanTest {
         .verify();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER FUNCTION tenant() IMMUTABLE",
+        "CREATE FUNCTION frozen() RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN tenant(); END';"
+            + " CREATE OR REPLACE VIEW whoami AS SELECT frozen() AS tenant"
+      })
+  void notTheTenantThroughCodeReplacedAMomentAgo(String replacement) {
+    SharedPostgres.resetSchema();
+    SharedPostgres.execute(
+        """
+        CREATE FUNCTION tenant() RETURNS text STABLE LANGUAGE plpgsql
+          AS $$ BEGIN RETURN current_setting('app.tenant'); END $$;
+        CREATE VIEW whoami AS SELECT tenant()
+        """);
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient first = havuz.client().parameter("app.tenant", "1").connect();
+        WireClient second = havuz.client().parameter("app.tenant", "2").connect()) {
+      for (WireClient client : List.of(first, second)) {
+        client.request(parse("s", "SELECT * FROM whoami"), run("s"), sync()).orThrow();
+      }
+      second.query("SELECT 1").orThrow();
+      SharedPostgres.execute(replacement);
+      assertThat(first.request(run("s"), sync()).value()).isEqualTo("1");
+      assertThat(second.request(run("s"), sync()).value()).isEqualTo("2");
+    }
+  }
+
   @Test
   void notTheDateStyle() {
     String text = "SELECT to_char('01/02/2020'::date, 'Mon')";
