@@ -182,6 +182,13 @@
                 <fileset>
                   <directory>${project.build.directory}/lib</directory>
                 </fileset>
+                <!-- Overwritten in place, it would change under a process that is running it. -->
+                <fileset>
+                  <directory>${project.build.directory}</directory>
+                  <includes>
+                    <include>*.jar</include>
+                  </includes>
+                </fileset>
               </filesets>
             </configuration>
           </execution>

@@ -9,8 +9,8 @@ import io.netty.buffer.Unpooled;
 import java.util.List;
 
 /**
- * The statements that Havuz runs for itself, each prepared once on a backend. They run under
- * whatever {@code search_path} a client left, so every name in them is qualified.
+ * The statements that Havuz runs for itself, each prepared once on a backend. Most run under
+ * whatever {@code search_path} a client left, so their names are qualified.
  */
 public enum Chore {
   /** Names its level, so that a default which a client left does not apply. */
