@@ -96,6 +96,7 @@ final class BatchMember implements Reply {
     boolean unnamed = request.name() == null || request.name().isEmpty();
     return request.size() == session.connection().in().size()
         && !session.subscription().isActive()
+        && session.state().unreviewed.isEmpty()
         && (unnamed
             ? request.isQuery() || request.parses()
             : !request.parses()

@@ -1,14 +1,18 @@
 package dev.havuz.server.session;
 
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.Borrower;
+import dev.havuz.server.backend.Errand;
+import dev.havuz.server.backend.Lookup;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.config.PoolMode;
+import java.util.Set;
 
 /** One wait of a session for a backend, and what the session wants of it. */
 final class Claim implements Borrower.Client {
@@ -16,6 +20,7 @@ final class Claim implements Borrower.Client {
   private final BackendPool pool;
   private final Borrower borrower;
   private MarkFilter filter;
+  private boolean withdrawn;
 
   /** Makes a claim that has yet to {@link #borrow}. */
   Claim(Session session) {
@@ -40,6 +45,7 @@ final class Claim implements Borrower.Client {
   }
 
   void withdraw() {
+    withdrawn = true;
     borrower.withdraw();
   }
 
@@ -71,7 +77,33 @@ final class Claim implements Borrower.Client {
 
   @Override
   public void borrowed(Backend backend) {
-    session.borrowed(backend);
+    Set<Scan> unreviewed = session.state().unreviewed;
+    if (unreviewed.isEmpty()) {
+      session.borrowed(backend);
+    } else {
+      Lookup.run(backend, unreviewed, () -> session.connection().run(() -> afterLookup(backend)));
+    }
+  }
+
+  /** The session goes on only if it turns out to have lost nothing with its last backend. */
+  private void afterLookup(Backend backend) {
+    SessionState state = session.state();
+    Catalog catalog = pool.database().catalog();
+    long now = System.nanoTime();
+    if (withdrawn) {
+      Errand.releasing(backend).run();
+    } else if (!backend.isOpen()) {
+      borrow();
+    } else if (state.unreviewed.stream().allMatch(scan -> catalog.verdict(scan, now).isInert())) {
+      state.unreviewed = Set.of();
+      session.borrowed(backend);
+    } else {
+      backend.release(now);
+      session.terminate(
+          ErrorResponse.fatal(
+              SqlState.CONNECTION_FAILURE,
+              "server conn crashed? What the last statement set may be lost"));
+    }
   }
 
   @Override

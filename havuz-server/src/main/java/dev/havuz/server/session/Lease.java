@@ -17,6 +17,7 @@ import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
+import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.net.Outbox;
 import dev.havuz.server.observe.Counter;
@@ -134,6 +135,9 @@ final class Lease implements Backend.Holder {
       resume(deferred);
     } else {
       guard.end(backend);
+      if (!returning) {
+        sender.closeStatementsBeyond(backend.pool().settings().maxPreparedStatements());
+      }
     }
     if (!session.isGreeted()) {
       sync();
@@ -214,7 +218,12 @@ final class Lease implements Backend.Holder {
       return;
     }
     if (!backend.isOpen()) {
-      lost("server conn crashed?");
+      if (readyHeld || state.pinReason() != null || tracker.ran().has(Effect.ACTS)) {
+        lost("server conn crashed?");
+      } else {
+        state.unreviewed = Set.copyOf(tracker.unverified());
+        session.released();
+      }
       return;
     }
     if (readyHeld) {

@@ -2,6 +2,7 @@ package dev.havuz.server.session;
 
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.server.backend.Marks;
+import dev.havuz.server.catalog.Scan;
 import io.netty.buffer.ByteBuf;
 import java.util.EnumSet;
 import java.util.Map;
@@ -19,6 +20,9 @@ final class SessionState {
 
   /** Stands for this client's settings while a statement has changed them in a way unknown. */
   final Object inDoubt = new Object();
+
+  /** What looked like reads, on a backend that died before their names could be looked up. */
+  Set<Scan> unreviewed = Set.of();
 
   private SessionSettings settings;
   private Map<String, String> parameters = Map.of();
