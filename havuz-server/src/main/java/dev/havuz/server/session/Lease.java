@@ -112,9 +112,8 @@ final class Lease implements Backend.Holder {
     SessionSettings settings = state.settings();
     Set<String> channels = session.subscription().channels();
     Fence fence = backend.fence();
-    boolean fit =
-        (returning && backend.occupant() == settings)
-            || (channels.isEmpty() && fence.isFitFor(settings.fullKey(), now));
+    boolean undisturbed = returning && backend.occupant() == settings;
+    boolean fit = undisturbed || (channels.isEmpty() && fence.isFitFor(settings.fullKey(), now));
     if (!fit) {
       fence.write(
           new Fence.Target(settings.values(), settings.marks(), channels),
@@ -135,7 +134,7 @@ final class Lease implements Backend.Holder {
       resume(deferred);
     } else {
       guard.end(backend);
-      if (!returning) {
+      if (!undisturbed) {
         sender.closeStatementsBeyond(backend.pool().settings().maxPreparedStatements());
       }
     }

@@ -225,7 +225,8 @@ class PoolLimitsTest {
     WireClient owner = connect("app");
     WireClient other = connect("app");
     owner.request(Frontend.parse("s", "SELECT 'mine'"), Frontend.sync()).orThrow();
-    for (int round = 0; round < 2; round++) {
+    // Enough rounds for the reads to be proven, and so to go in batches too.
+    for (int round = 0; round < 50; round++) {
       assertThat(owner.request(Frontend.run("s"), Frontend.sync()).value()).isEqualTo("mine");
       assertThat(
               other
