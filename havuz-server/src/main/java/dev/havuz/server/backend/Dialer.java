@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.StartupPacket;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.config.ServerTarget;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
@@ -76,8 +77,9 @@ abstract class Dialer implements Connection.Listener {
               TimeUnit.NANOSECONDS);
     }
     ServerTarget target = settings.target();
-    if (target.isUnixSocket()) {
-      connect(List.of(pool.pools().transport().unixAddress(target.socketPath())));
+    Host first = target.hosts().get(0);
+    if (first.isUnixSocket()) {
+      connect(List.of(pool.pools().transport().unixAddress(first.socketPath())));
     } else if (address != null) {
       connect(List.of(address));
     } else {
@@ -150,7 +152,7 @@ abstract class Dialer implements Connection.Listener {
   }
 
   private static List<SocketAddress> resolve(ServerTarget target) throws UnknownHostException {
-    return Stream.of(InetAddress.getAllByName(target.host()))
+    return Stream.of(InetAddress.getAllByName(target.hosts().get(0).name()))
         .<SocketAddress>map(address -> new InetSocketAddress(address, target.port()))
         .toList();
   }

@@ -21,6 +21,7 @@ public final class Config {
   private final Map<String, Database> databases;
   private final @Nullable DatabaseEntry fallback;
   private final Map<String, Values> users;
+  private final List<Peer> peers;
   private final Map<String, Secret> secrets;
   private final AuthPolicy authPolicy;
   private final List<String> warnings;
@@ -37,6 +38,7 @@ public final class Config {
             .map(entry -> entry.getValue().resolve(entry.getKey(), false, draft.global))
             .collect(Collectors.toUnmodifiableMap(Database::name, database -> database));
     users = Map.copyOf(draft.users);
+    peers = List.copyOf(draft.peers.values());
     secrets = Map.copyOf(draft.secrets);
     authPolicy =
         new AuthPolicy(
@@ -102,6 +104,17 @@ public final class Config {
   public <T> @Nullable T userOverride(Setting<T> setting, String user) {
     Values values = users.getOrDefault(user, Values.NONE);
     return values.has(setting) ? values.get(setting) : null;
+  }
+
+  /** The user's own value, else the global one. */
+  public <T> T forUser(Setting<T> setting, String user) {
+    T value = userOverride(setting, user);
+    return value == null ? get(setting) : value;
+  }
+
+  /** The entries of {@code [peers]}, by number. */
+  public List<Peer> peers() {
+    return peers;
   }
 
   /** The database of that name, else one made from {@code *}. Null for the console. */

@@ -4,7 +4,10 @@ import java.util.Locale;
 
 /** The keys of a {@code [databases]} entry that override no setting. */
 enum ConnectionKey {
-  HOST("A name, an address or a socket directory. Without it, the socket in `unix_socket_dir`."),
+  HOST(
+      "A name, an address or a socket directory, or several with commas. Without it, the socket in `unix_socket_dir`."),
+  LOAD_BALANCE_HOSTS(
+      "`round-robin`, the default, spreads new connections over the hosts. `disable` stays with one until it fails."),
   PORT("The server's port. Without it, 5432."),
   DBNAME("The database on the server. Without it, the name that the client asked for."),
   USER("Logs all clients in to the server as this user, so that they share one pool."),

@@ -11,6 +11,7 @@ public final class Database {
 
   private final String name;
   private final @Nullable String host;
+  private final HostBalancing balancing;
   private final boolean fromFallback;
   private final ServerTarget target;
   private final Values overrides;
@@ -18,9 +19,11 @@ public final class Database {
   Database(
       String name,
       @Nullable String host,
+      HostBalancing balancing,
       boolean fromFallback,
       ServerTarget target,
       Values overrides) {
+    this.balancing = balancing;
     this.name = name;
     this.host = host;
     this.fromFallback = fromFallback;
@@ -36,6 +39,10 @@ public final class Database {
   /** The host as it is written, for SHOW DATABASES. The target has the one to connect to. */
   public @Nullable String host() {
     return host;
+  }
+
+  public HostBalancing balancing() {
+    return balancing;
   }
 
   /** Whether it has no entry of its own, and comes from {@code *}. */

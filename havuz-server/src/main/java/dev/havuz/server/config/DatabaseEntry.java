@@ -1,17 +1,18 @@
 package dev.havuz.server.config;
 
 import dev.havuz.server.auth.Secret;
+import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An entry of {@code [databases]} as it is written, before any defaults from elsewhere. */
 record DatabaseEntry(
     String origin,
     @Nullable String host,
+    HostBalancing balancing,
     int port,
     @Nullable String dbname,
     @Nullable String user,
@@ -21,8 +22,7 @@ record DatabaseEntry(
     Values overrides) {
 
   static final int DEFAULT_PORT = 5432;
-  private static final ValueType<Integer> PORT = ValueTypes.integer(1, 65535);
-  private static final Pattern HOST = Pattern.compile("/.*|[\\p{L}\\d_.:%-]+");
+  private static final ValueType<HostBalancing> BALANCING = ValueTypes.choice(HostBalancing.class);
 
   static DatabaseEntry parse(String text, String origin) throws InvalidValue {
     Map<ConnectionKey, String> keys = new EnumMap<>(ConnectionKey.class);
@@ -50,7 +50,8 @@ record DatabaseEntry(
     return new DatabaseEntry(
         origin,
         checkHost(keys.get(ConnectionKey.HOST)),
-        port(keys.get(ConnectionKey.PORT)),
+        balancing(keys.get(ConnectionKey.LOAD_BALANCE_HOSTS)),
+        Host.parsePort(keys.get(ConnectionKey.PORT), DEFAULT_PORT),
         keys.get(ConnectionKey.DBNAME),
         keys.get(ConnectionKey.USER),
         password,
@@ -62,7 +63,12 @@ record DatabaseEntry(
   /** The host, or else the directory of the default socket, if there is one. */
   Optional<String> hostOrSocket(Values global) {
     return Optional.ofNullable(host)
-        .or(() -> global.get(Settings.UNIX_SOCKET_DIR).map(dir -> dir.toAbsolutePath().toString()));
+        .or(
+            () ->
+                global
+                    .get(Settings.UNIX_SOCKET_DIR)
+                    .map(dir -> Host.isAbstract(dir.toString()) ? dir : dir.toAbsolutePath())
+                    .map(Path::toString));
   }
 
   Database resolve(String name, boolean fromFallback, Values global) {
@@ -76,29 +82,24 @@ record DatabaseEntry(
             startupParameters,
             connectQuery,
             TlsSettings.Side.SERVER.read(global));
-    return new Database(name, host, fromFallback, target, overrides);
+    return new Database(name, host, balancing, fromFallback, target, overrides);
   }
 
   private static @Nullable String checkHost(@Nullable String host) throws InvalidValue {
     if (host == null) {
       return null;
     }
-    Unsupported.checkSocketDirectory(host);
-    if (host.contains(",") && !host.contains("=") && !host.endsWith(",")) {
-      throw Unsupported.feature("a list of hosts", "name one host");
-    }
-    if (!HOST.matcher(host).matches() || host.chars().filter(c -> c == ':').count() == 1) {
-      throw new InvalidValue(
-          "host: expected one name, address or absolute socket directory, with the port in port=");
+    for (String name : host.split(",", -1)) {
+      Host.checkName(name.strip());
     }
     return host;
   }
 
-  private static int port(@Nullable String text) throws InvalidValue {
+  private static HostBalancing balancing(@Nullable String text) throws InvalidValue {
     try {
-      return text == null ? DEFAULT_PORT : PORT.parse(text).value();
+      return text == null ? HostBalancing.ROUND_ROBIN : BALANCING.parse(text).value();
     } catch (InvalidValue e) {
-      throw e.in("port");
+      throw e.in(ConnectionKey.LOAD_BALANCE_HOSTS.toString());
     }
   }
 

@@ -13,8 +13,13 @@ final class Draft {
   final String origin;
 
   Values global = Values.NONE;
+
+  /** What was in force before a reload. */
+  Values running = Values.NONE;
+
   final Map<String, DatabaseEntry> databases = new TreeMap<>();
   final Map<String, Values> users = new HashMap<>();
+  final Map<Integer, Peer> peers = new TreeMap<>();
   final Map<String, Secret> secrets = new HashMap<>();
   final List<String> warnings = new ArrayList<>();
   final List<Setting<?>> kept = new ArrayList<>();
@@ -25,6 +30,7 @@ final class Draft {
 
   /** Puts back the running value of each changed setting that needs a restart. */
   void keepRestartOnly(Values running) {
+    this.running = running;
     for (Setting<?> setting : Settings.all()) {
       if (setting.needsRestart() && !global.get(setting).equals(running.get(setting))) {
         warn(setting, "a change needs a restart, so it stays '" + running.shown(setting) + "'");

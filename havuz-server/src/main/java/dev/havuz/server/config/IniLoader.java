@@ -38,6 +38,7 @@ final class IniLoader {
       case PGBOUNCER -> applySetting(entry);
       case DATABASES -> applyDatabase(entry);
       case USERS -> applyUser(entry);
+      case PEERS -> applyPeer(entry);
     }
   }
 
@@ -71,6 +72,15 @@ final class IniLoader {
       draft.users.put(entry.key(), Values.overrides(Section.USERS, pairs, entry.line().origin()));
     } catch (InvalidValue e) {
       throw inEntry(e, "user", entry);
+    }
+  }
+
+  private void applyPeer(Entry entry) throws InvalidValue {
+    try {
+      Peer peer = Peer.parse(entry.key(), entry.value(), entry.line().origin());
+      draft.peers.put(peer.id(), peer);
+    } catch (InvalidValue e) {
+      throw inEntry(e, "peer", entry);
     }
   }
 

@@ -14,15 +14,12 @@ final class Keys {
         return setting;
       }
     }
-    if (Unsupported.keys(section).contains(key)) {
-      throw Unsupported.feature("PgBouncer's " + key + " in " + section, "remove it");
-    }
+
     throw new InvalidValue("unknown key " + key + " in " + section + suggestion(section, key));
   }
 
-  /** Whether PgBouncer or Havuz knows the key in that section. */
   static boolean isKnown(Section section, String key) {
-    return supported(section).contains(key) || Unsupported.keys(section).contains(key);
+    return supported(section).contains(key);
   }
 
   static List<String> supported(Section section) {
@@ -31,6 +28,9 @@ final class Keys {
       for (ConnectionKey key : ConnectionKey.values()) {
         keys.add(key.toString());
       }
+    }
+    if (section == Section.PEERS) {
+      Peer.KEYS.forEach(key -> keys.add(key.toString()));
     }
     Settings.all().forEach(setting -> keys.addAll(setting.keys(section)));
     return keys;

@@ -19,11 +19,28 @@ final class Review {
   /** Throws for a fault, and adds a warning to the draft for a trap. */
   static void check(Draft draft) throws ConfigException {
     Review review = new Review(draft);
+    review.meaningless();
+    review.peers();
     review.listeners();
     review.databases();
     review.users();
     review.clientTls();
     review.serverTls();
+  }
+
+  /** Says it once: not again at each reload. */
+  private void meaningless() {
+    for (Setting<?> setting : Settings.all()) {
+      if (!setting.hasMeaning() && global.has(setting) && !draft.running.has(setting)) {
+        draft.warn(setting, "has no effect in Havuz, and can be removed. " + setting.description());
+      }
+    }
+  }
+
+  private void peers() {
+    if (!draft.peers.isEmpty() && global.get(Settings.PEER_ID) == 0) {
+      draft.warn(Settings.PEER_ID, "not set, so [peers] is not used; give each process its own");
+    }
   }
 
   private void listeners() throws ConfigException {

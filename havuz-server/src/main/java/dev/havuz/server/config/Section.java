@@ -8,6 +8,7 @@ import java.util.Locale;
 enum Section {
   DATABASES,
   USERS,
+  PEERS,
   PGBOUNCER;
 
   static Section named(String name) throws InvalidValue {
@@ -16,7 +17,7 @@ enum Section {
     if (headers.contains(header)) {
       return values()[headers.indexOf(header)];
     }
-    Unsupported.checkSection(header);
+
     throw new InvalidValue("unknown section " + header + Suggestion.among(header, headers));
   }
 

@@ -14,7 +14,9 @@ public final class Setting<T> {
     /** A reload leaves the running value in force. */
     RESTART,
     /** An override of 0 counts as no override, as it does in PgBouncer. */
-    ZERO_INHERITS
+    ZERO_INHERITS,
+    /** PgBouncer has it, and here it does nothing. */
+    NO_MEANING
   }
 
   /** A key by which an entry of {@code [databases]} or {@code [users]} overrides the setting. */
@@ -57,6 +59,10 @@ public final class Setting<T> {
 
   public boolean needsRestart() {
     return traits.contains(Flag.RESTART);
+  }
+
+  boolean hasMeaning() {
+    return !traits.contains(Flag.NO_MEANING);
   }
 
   int index() {

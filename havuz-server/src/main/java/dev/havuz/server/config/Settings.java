@@ -9,10 +9,11 @@ import static dev.havuz.server.config.ValueTypes.FILE_MODE;
 import static dev.havuz.server.config.ValueTypes.FLAG;
 import static dev.havuz.server.config.ValueTypes.FOLDED_NAMES;
 import static dev.havuz.server.config.ValueTypes.NAMES;
+import static dev.havuz.server.config.ValueTypes.OPTIONAL_TEXT;
 import static dev.havuz.server.config.ValueTypes.PATH;
 import static dev.havuz.server.config.ValueTypes.SECONDS;
-import static dev.havuz.server.config.ValueTypes.SOCKET_DIRECTORY;
 import static dev.havuz.server.config.ValueTypes.SQL;
+import static dev.havuz.server.config.ValueTypes.TEXT;
 import static dev.havuz.server.config.ValueTypes.TLS_PROTOCOLS;
 import static dev.havuz.server.config.ValueTypes.choice;
 import static dev.havuz.server.config.ValueTypes.integer;
@@ -25,13 +26,15 @@ import dev.havuz.server.config.Setting.Trait;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
 /**
  * The table of settings, from which the parser, SHOW CONFIG and {@code docs/settings.md} all work.
- * A new setting is one more constant here. List only what takes effect.
+ * A new setting is one more constant here. Each either takes effect, or is declared {@link
+ * #meaningless}.
  */
 public final class Settings {
   /** Filled while this class is initialized, and never after. */
@@ -55,12 +58,36 @@ public final class Settings {
           "Where to write the process id. A live process in it stops the start.",
           RESTART);
 
+  public static final Setting<Optional<String>> USER =
+      define(
+          "user", OPTIONAL_TEXT, "", "The system user to run as, when started by root.", RESTART);
+
+  public static final Setting<Integer> PEER_ID =
+      define(
+          "peer_id",
+          integer(0, 16383),
+          "0",
+          "This process's number in `[peers]`, which its cancel keys carry. 0 is no peering.");
+
   public static final Setting<Optional<Path>> LOGFILE =
       define(
           "logfile",
           PATH,
           "",
           "A file that gets the log, as well as standard error. A reload opens it anew.");
+
+  public static final Setting<Boolean> SYSLOG =
+      define("syslog", FLAG, "0", "Sends the log to syslog too.");
+
+  public static final Setting<String> SYSLOG_IDENT =
+      define("syslog_ident", TEXT, "pgbouncer", "The name that syslog gets.");
+
+  public static final Setting<String> SYSLOG_FACILITY =
+      define(
+          "syslog_facility",
+          TEXT,
+          "daemon",
+          "`auth`, `authpriv`, `daemon`, `user`, or `local0` to `local7`.");
 
   public static final Setting<Integer> VERBOSE =
       define(
@@ -110,13 +137,16 @@ public final class Settings {
   public static final Setting<Optional<Path>> UNIX_SOCKET_DIR =
       define(
           "unix_socket_dir",
-          SOCKET_DIRECTORY,
+          PATH,
           "/tmp",
-          "Holds Havuz's socket, and that of a server with no `host`. Empty is no socket.",
+          "Holds Havuz's socket, and that of a server with no `host`. `@name` is an abstract socket, and empty is none.",
           RESTART);
 
   public static final Setting<Integer> UNIX_SOCKET_MODE =
       define("unix_socket_mode", FILE_MODE, "0777", "Permissions of Havuz's socket.", RESTART);
+
+  public static final Setting<Optional<String>> UNIX_SOCKET_GROUP =
+      define("unix_socket_group", OPTIONAL_TEXT, "", "The group of Havuz's socket.", RESTART);
 
   public static final Setting<Integer> MAX_PACKET_SIZE =
       define(
@@ -128,12 +158,50 @@ public final class Settings {
   public static final Setting<Boolean> TCP_KEEPALIVE =
       define("tcp_keepalive", FLAG, "1", "Has the kernel probe silent TCP peers.");
 
+  public static final Setting<Integer> TCP_KEEPIDLE =
+      define(
+          "tcp_keepidle",
+          COUNT,
+          "0",
+          "Seconds of silence before the first probe. 0 is the system's default.");
+
+  public static final Setting<Integer> TCP_KEEPINTVL =
+      define("tcp_keepintvl", COUNT, "0", "Seconds between probes. 0 is the system's default.");
+
+  public static final Setting<Integer> TCP_KEEPCNT =
+      define(
+          "tcp_keepcnt",
+          COUNT,
+          "0",
+          "Unanswered probes that end a connection. 0 is the system's default.");
+
+  public static final Setting<Integer> TCP_USER_TIMEOUT =
+      define(
+          "tcp_user_timeout",
+          COUNT,
+          "0",
+          "Milliseconds that sent data may stay unacknowledged, on Linux. 0 is the system's default.");
+
+  public static final Setting<Integer> TCP_SOCKET_BUFFER =
+      define(
+          "tcp_socket_buffer",
+          COUNT,
+          "0",
+          "The kernel's send and receive buffers for each TCP connection, in bytes. 0 lets it choose.");
+
+  public static final Setting<Integer> TCP_DEFER_ACCEPT =
+      define(
+          "tcp_defer_accept",
+          COUNT,
+          "1",
+          "Above 0, Linux hands over a TCP client only once it has sent something.");
+
   // Pools
 
   public static final Setting<PoolMode> POOL_MODE =
       define(
           "pool_mode",
-          choice(PoolMode.class, List.of()),
+          choice(PoolMode.class),
           "session",
           "How long a client holds a server connection.",
           perDatabase("pool_mode"),
@@ -146,7 +214,8 @@ public final class Settings {
           "20",
           "Server connections for each pair of database and user. 0 is no limit.",
           perDatabase("pool_size"),
-          perUser("pool_size"));
+          perUser("pool_size"),
+          new OverrideKey(Section.PEERS, "pool_size"));
 
   public static final Setting<Integer> MIN_POOL_SIZE =
       define(
@@ -180,6 +249,24 @@ public final class Settings {
           "100",
           "Client connections in the whole process, apart from those of the console.");
 
+  public static final Setting<Integer> MAX_DB_CLIENT_CONNECTIONS =
+      define(
+          "max_db_client_connections",
+          COUNT,
+          "0",
+          "Client connections for one database. 0 is no limit.",
+          perDatabase("max_db_client_connections"),
+          ZERO_INHERITS);
+
+  public static final Setting<Integer> MAX_USER_CLIENT_CONNECTIONS =
+      define(
+          "max_user_client_connections",
+          COUNT,
+          "0",
+          "Client connections for one user, over all databases. 0 is no limit.",
+          perUser("max_user_client_connections"),
+          ZERO_INHERITS);
+
   public static final Setting<Integer> MAX_DB_CONNECTIONS =
       define(
           "max_db_connections",
@@ -197,6 +284,13 @@ public final class Settings {
           "Server connections for one user, over all databases. 0 is no limit.",
           perUser("max_user_connections"),
           ZERO_INHERITS);
+
+  public static final Setting<Boolean> SERVER_ROUND_ROBIN =
+      define(
+          "server_round_robin",
+          FLAG,
+          "0",
+          "Lends the connection that has been idle longest, which spreads the load over the hosts behind one address.");
 
   public static final Setting<Integer> MAX_PREPARED_STATEMENTS =
       define(
@@ -221,18 +315,85 @@ public final class Settings {
           "",
           "Startup parameters to discard. All others are applied.");
 
+  public static final Setting<Boolean> APPLICATION_NAME_ADD_HOST =
+      define(
+          "application_name_add_host",
+          FLAG,
+          "0",
+          "Adds the client's address and port to the `application_name` that it logs in with.");
+
+  public static final Setting<Boolean> DISABLE_PQEXEC =
+      define(
+          "disable_pqexec",
+          FLAG,
+          "0",
+          "Disconnects a client that sends a simple Query, which could hold several statements.",
+          RESTART);
+
+  public static final Setting<String> LOGIN_NOTIFY_MESSAGE =
+      define(
+          "login_notify_message",
+          TEXT,
+          "",
+          "A notice that each client gets when it has logged in.");
+
   // Logins
 
   public static final Setting<AuthType> AUTH_TYPE =
       define(
           "auth_type",
-          choice(AuthType.class, Unsupported.AUTH_TYPES),
+          choice(AuthType.class),
           "md5",
           "How clients log in. `md5` uses SCRAM for a user with a SCRAM secret.");
 
   public static final Setting<Optional<Path>> AUTH_FILE =
       define(
           "auth_file", PATH, "", "The users and their passwords. Even `trust` admits only these.");
+
+  public static final Setting<Optional<Path>> AUTH_HBA_FILE =
+      define(
+          "auth_hba_file",
+          PATH,
+          "",
+          "The rules for `auth_type = hba`, in the form of `pg_hba.conf`.");
+
+  public static final Setting<Optional<Path>> AUTH_IDENT_FILE =
+      define(
+          "auth_ident_file",
+          PATH,
+          "",
+          "The maps that those rules name, in the form of `pg_ident.conf`.");
+
+  public static final Setting<String> AUTH_LDAP_OPTIONS =
+      define(
+          "auth_ldap_options",
+          TEXT,
+          "",
+          "The options for `auth_type = ldap`, as on an `ldap` line of `pg_hba.conf`.");
+
+  public static final Setting<Optional<String>> AUTH_USER =
+      define(
+          "auth_user",
+          OPTIONAL_TEXT,
+          "",
+          "Runs `auth_query` for users that `auth_file` does not list.",
+          perDatabase("auth_user"));
+
+  public static final Setting<String> AUTH_QUERY =
+      define(
+          "auth_query",
+          SQL,
+          "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid WHERE rolname=$1 AND rolcanlogin",
+          "Gives the name and the secret of user `$1`.",
+          perDatabase("auth_query"));
+
+  public static final Setting<Optional<String>> AUTH_DBNAME =
+      define(
+          "auth_dbname",
+          OPTIONAL_TEXT,
+          "",
+          "The database in which `auth_query` runs. Empty is the client's own.",
+          perDatabase("auth_dbname"));
 
   public static final Setting<Integer> SCRAM_ITERATIONS =
       define(
@@ -258,6 +419,9 @@ public final class Settings {
 
   public static final Setting<Boolean> LOG_POOLER_ERRORS =
       define("log_pooler_errors", FLAG, "1", "Logs the errors that Havuz itself sends to clients.");
+
+  public static final Setting<Boolean> LOG_STATS =
+      define("log_stats", FLAG, "1", "Logs the averages at the end of each `stats_period`.");
 
   public static final Setting<Duration> STATS_PERIOD =
       define("stats_period", SECONDS, "60", "The span of the averages in SHOW STATS.");
@@ -294,6 +458,13 @@ public final class Settings {
           SECONDS,
           "30",
           "A connection that was idle for less than this is not tested.");
+
+  public static final Setting<Boolean> SERVER_FAST_CLOSE =
+      define(
+          "server_fast_close",
+          FLAG,
+          "0",
+          "In session mode, closes an outdated connection, and its client, as soon as it is outside a transaction.");
 
   public static final Setting<Duration> SERVER_LIFETIME =
       define(
@@ -335,6 +506,39 @@ public final class Settings {
           "3600",
           "Closes a pool that came from `*` and had no client for this long. 0 is never.");
 
+  public static final Setting<Duration> POOL_IDLE_TIMEOUT =
+      define(
+          "pool_idle_timeout",
+          SECONDS,
+          "0",
+          "Forgets a pool that had no client for this long and has no server connection. 0 is never.");
+
+  // DNS
+
+  public static final Setting<Duration> DNS_MAX_TTL =
+      define(
+          "dns_max_ttl",
+          SECONDS,
+          "15",
+          "How long a host's addresses are kept, whatever TTL they came with.");
+
+  public static final Setting<Duration> DNS_NXDOMAIN_TTL =
+      define(
+          "dns_nxdomain_ttl",
+          SECONDS,
+          "15",
+          "How long the answer that a host does not exist is kept.");
+
+  public static final Setting<Duration> DNS_ZONE_CHECK_PERIOD =
+      define(
+          "dns_zone_check_period",
+          SECONDS,
+          "0",
+          "How often to ask for the serial of each host's zone. When it changes, the hosts are looked up again. 0 is never.");
+
+  public static final Setting<Optional<Path>> RESOLV_CONF =
+      define("resolv_conf", PATH, "", "A file to use in place of `/etc/resolv.conf`.", RESTART);
+
   // Client timeouts
 
   public static final Setting<Duration> CLIENT_LOGIN_TIMEOUT =
@@ -344,12 +548,57 @@ public final class Settings {
           "60",
           "The time that a client has to log in, with any wait for a server. 0 is no limit.");
 
+  public static final Setting<Duration> CLIENT_IDLE_TIMEOUT =
+      define(
+          "client_idle_timeout",
+          SECONDS,
+          "0",
+          "Disconnects a client that has been idle for this long outside a transaction. 0 is never.",
+          perUser("client_idle_timeout"),
+          ZERO_INHERITS);
+
+  public static final Setting<Duration> IDLE_TRANSACTION_TIMEOUT =
+      define(
+          "idle_transaction_timeout",
+          SECONDS,
+          "0",
+          "Disconnects a client that has been idle for this long in a transaction. 0 is never.",
+          perUser("idle_transaction_timeout"),
+          ZERO_INHERITS);
+
+  public static final Setting<Duration> TRANSACTION_TIMEOUT =
+      define(
+          "transaction_timeout",
+          SECONDS,
+          "0",
+          "Disconnects a client whose transaction has lasted this long. 0 is never.",
+          perUser("transaction_timeout"),
+          ZERO_INHERITS);
+
+  public static final Setting<Duration> QUERY_TIMEOUT =
+      define(
+          "query_timeout",
+          SECONDS,
+          "0",
+          "Disconnects a client whose query has run for this long, and cancels the query. 0 is never.",
+          perUser("query_timeout"),
+          ZERO_INHERITS);
+
   public static final Setting<Duration> QUERY_WAIT_TIMEOUT =
       define(
           "query_wait_timeout",
           SECONDS,
           "120",
-          "Disconnects a client that has waited this long for a server connection. 0 is never.");
+          "Disconnects a client that has waited this long for a server connection. 0 is never.",
+          perDatabase("query_wait_timeout"),
+          perUser("query_wait_timeout"));
+
+  public static final Setting<Duration> QUERY_WAIT_NOTIFY =
+      define(
+          "query_wait_notify",
+          SECONDS,
+          "5",
+          "Sends a notice to a client that has waited this long for a server connection. 0 is never.");
 
   public static final Setting<Duration> CANCEL_WAIT_TIMEOUT =
       define(
@@ -364,7 +613,7 @@ public final class Settings {
   public static final Setting<SslMode> CLIENT_TLS_SSLMODE =
       define(
           "client_tls_sslmode",
-          choice(SslMode.class, List.of()),
+          choice(SslMode.class),
           "disable",
           "TLS with clients. Both verify modes demand a client certificate.");
 
@@ -392,10 +641,38 @@ public final class Settings {
           "secure",
           "Any of `tlsv1.0` to `tlsv1.3`; `secure` is 1.2 and 1.3, and `all` is all four.");
 
+  public static final Setting<String> CLIENT_TLS_CIPHERS =
+      define(
+          "client_tls_ciphers",
+          TEXT,
+          "default",
+          "The cipher suites up to TLS 1.2, in OpenSSL's syntax.");
+
+  public static final Setting<String> CLIENT_TLS13_CIPHERS =
+      define(
+          "client_tls13_ciphers",
+          TEXT,
+          "",
+          "The cipher suites of TLS 1.3, with colons between them. Empty is all.");
+
+  public static final Setting<String> CLIENT_TLS_ECDHCURVE =
+      define(
+          "client_tls_ecdhcurve",
+          TEXT,
+          "auto",
+          "The curve for key exchange: `auto`, `none` or its name.");
+
+  public static final Setting<String> CLIENT_TLS_DHEPARAMS =
+      define(
+          "client_tls_dheparams",
+          TEXT,
+          "auto",
+          "The parameters for DHE key exchange: `auto`, `none` or `legacy`.");
+
   public static final Setting<SslMode> SERVER_TLS_SSLMODE =
       define(
           "server_tls_sslmode",
-          choice(SslMode.class, List.of()),
+          choice(SslMode.class),
           "prefer",
           "TLS with servers. `verify-ca` checks the chain, and `verify-full` also the host.");
 
@@ -424,6 +701,28 @@ public final class Settings {
           "secure",
           "Like `client_tls_protocols`, towards servers.");
 
+  public static final Setting<String> SERVER_TLS_CIPHERS =
+      define("server_tls_ciphers", TEXT, "default", "Like `client_tls_ciphers`, towards servers.");
+
+  public static final Setting<String> SERVER_TLS13_CIPHERS =
+      define("server_tls13_ciphers", TEXT, "", "Like `client_tls13_ciphers`, towards servers.");
+
+  // Taken for the sake of existing files
+
+  static {
+    meaningless(
+        "track_extra_parameters",
+        NAMES,
+        "IntervalStyle",
+        "Every setting follows its client.",
+        RESTART);
+    meaningless("pkt_buf", COUNT, "4096", "Buffers grow and shrink with the traffic.", RESTART);
+    meaningless("sbuf_loopcnt", COUNT, "5", "The event loop shares its time out by itself.");
+    meaningless("suspend_timeout", SECONDS, "10", "There is no SUSPEND, as in PgBouncer 1.26.");
+    meaningless("job_name", TEXT, "pgbouncer", "It names a Windows service.", RESTART);
+    meaningless("service_name", TEXT, "pgbouncer", "It names a Windows service.", RESTART);
+  }
+
   private Settings() {}
 
   static List<Setting<?>> all() {
@@ -436,6 +735,14 @@ public final class Settings {
         new Setting<>(TABLE.size(), name, type, defaultText, description, List.of(traits));
     TABLE.add(setting);
     return setting;
+  }
+
+  /** Declares a setting that does nothing here. Its description says why, and is logged. */
+  private static void meaningless(
+      String name, ValueType<?> type, String defaultText, String why, Trait... traits) {
+    Trait[] all = Arrays.copyOf(traits, traits.length + 1);
+    all[traits.length] = Setting.Flag.NO_MEANING;
+    define(name, type, defaultText, why, all);
   }
 
   private static Trait perDatabase(String key) {

@@ -111,7 +111,8 @@ final class UrlLoader {
   private static InvalidValue unsupportedParameter() {
     TreeSet<String> names = new TreeSet<>(TLS_PARAMETERS.keySet());
     CONNECTION_PARAMETERS.forEach(key -> names.add(key.toString()));
-    return Unsupported.feature("one of its parameters", "keep only " + String.join(", ", names));
+    return new InvalidValue(
+        "Havuz does not support one of its parameters; keep only " + String.join(", ", names));
   }
 
   /** Without a database in the URL, clients may ask for any. */

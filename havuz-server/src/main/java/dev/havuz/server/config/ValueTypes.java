@@ -37,8 +37,9 @@ final class ValueTypes {
   static final ValueType<Optional<String>> CHECK_QUERY =
       ValueType.verbatim("SQL", ValueTypes::checkQuery);
   static final ValueType<Optional<Path>> PATH = ValueType.verbatim("path", ValueTypes::path);
-  static final ValueType<Optional<Path>> SOCKET_DIRECTORY =
-      ValueType.verbatim("path", ValueTypes::socketDirectory);
+  static final ValueType<String> TEXT = ValueType.verbatim("text", text -> text);
+  static final ValueType<Optional<String>> OPTIONAL_TEXT =
+      ValueType.verbatim("text", text -> text.isEmpty() ? Optional.empty() : Optional.of(text));
   static final ValueType<List<String>> NAMES = ValueType.verbatim("list", Text::items);
   static final ValueType<List<String>> FOLDED_NAMES =
       ValueType.verbatim("list", text -> Text.items(Text.lower(text)));
@@ -68,7 +69,7 @@ final class ValueTypes {
   }
 
   /** Constants by their {@code toString}, in any case. */
-  static <E extends Enum<E>> ValueType<E> choice(Class<E> type, List<String> unsupported) {
+  static <E extends Enum<E>> ValueType<E> choice(Class<E> type) {
     E[] constants = type.getEnumConstants();
     List<String> words = Arrays.stream(constants).map(E::toString).toList();
     String all = String.join(", ", words);
@@ -78,10 +79,8 @@ final class ValueTypes {
           if (words.contains(word)) {
             return constants[words.indexOf(word)];
           }
-          throw unsupported.contains(word)
-              ? Unsupported.feature(word, "use one of " + all)
-              : new InvalidValue(
-                  "expected one of " + all + Suggestion.nearest(word, words).orElse(""));
+          throw new InvalidValue(
+              "expected one of " + all + Suggestion.nearest(word, words).orElse(""));
         };
     return ValueType.canonical(all, parser, E::toString);
   }
@@ -127,11 +126,6 @@ final class ValueTypes {
     } catch (InvalidPathException e) {
       throw new InvalidValue("not a usable path; one outside ASCII needs a UTF-8 locale");
     }
-  }
-
-  private static Optional<Path> socketDirectory(String text) throws InvalidValue {
-    Unsupported.checkSocketDirectory(text);
-    return path(text);
   }
 
   private static List<String> addresses(String text) throws InvalidValue {

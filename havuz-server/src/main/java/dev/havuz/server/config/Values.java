@@ -52,6 +52,10 @@ final class Values {
 
   private <T> Values withOverride(Setting<T> setting, String text, String origin)
       throws InvalidValue {
+    // PgBouncer's way to write that an entry has no value of its own.
+    if (text.equals("-1")) {
+      return with(setting, (Entry<?>) null);
+    }
     Value<T> value = setting.type().parse(text);
     boolean inherits =
         setting.traits().contains(Setting.Flag.ZERO_INHERITS) && value.shown().equals("0");

@@ -47,10 +47,6 @@ class ConfigFaultsTest {
           pgbouncer | unix_socket_dir =                | nothing would listen
           pgbouncer | client_tls_sslmode = require     | needs client_tls_key_file
           pgbouncer | server_tls_cert_file = a.crt     | needs server_tls_key_file
-          pgbouncer | auth_type = hba                  | Havuz does not support hba
-          pgbouncer | auth_query = select 1            | Havuz does not support PgBouncer's auth_query
-          pgbouncer | unix_socket_dir = @havuz         | Havuz does not support abstract
-          pgbouncer | [peers]                          | Havuz does not support the section [peers]
           pgbouncer | [database]                       | did you mean [databases]?
           pgbouncer | [databases                       | expected a section header
           pgbouncer | %include                         | needs a file name
@@ -59,9 +55,7 @@ class ConfigFaultsTest {
           databases | pgbouncer = host=a               | admin console
           databases | listen_port = 6432               | move it to [pgbouncer]
           databases | a = hots=b                       | did you mean host?
-          databases | a = host=b,c                     | Havuz does not support a list of hosts
           databases | a = host=b:5432                  | the port in port=
-          databases | a = auth_user=b                  | Havuz does not support
           databases | a = pool_size=many               | database a: pool_size: expected a whole
           databases | a = host=b ; main                | give a comment its own line
           databases | a = password=hunter2 pool_sise=1 | did you mean pool_size?
@@ -74,7 +68,12 @@ class ConfigFaultsTest {
           databases | a = postgres://u:hunter2@b/c?d=e | expected key=value pairs
           databases | postgres://u:hunter2@b/c?d=e     | expected name = value
           users     | a = min_pool_size=1              | unknown key min_pool_size in [users]
-          users     | a = query_timeout=1              | Havuz does not support
+          databases | a = host=b,,c                    | host: expected
+          databases | a = load_balance_hosts=random    | one of round-robin, disable
+          peers     | first = host=a                   | peer first: expected a whole number
+          peers     | 0 = host=a                       | starts at 1
+          peers     | 1 = port=1                       | add host=
+          peers     | 1 = host=a dbname=b              | unknown key dbname in [peers]
           """)
   void namesFileLineCauseAndRemedy(String section, String line, String expected) {
     assertFault("[" + section + "]\n\n" + line)

@@ -78,7 +78,7 @@ class ConfigTest {
         .isEqualTo(List.of("db.example", 6000, "store", "app"));
     assertThat(shop.toString()).doesNotContain("gizli");
     assertThat(quoted.host()).isNull();
-    assertThat(quoted.target().socketPath()).isEqualTo("/tmp/.s.PGSQL.5432");
+    assertThat(quoted.target().hosts().get(0).socketPath()).isEqualTo("/tmp/.s.PGSQL.5432");
     assertThat(quoted.target().startupParameters()).isEqualTo(Map.of("timezone", "UTC"));
     assertThat(quoted.target().connectQuery()).isEqualTo("set a=1; set b=2");
     assertThat(quoted.override(Settings.RESERVE_POOL_SIZE)).isEqualTo(2);
@@ -232,6 +232,45 @@ class ConfigTest {
     assertThat(shop(INI.replace("pool_size=5", "pool_size=6"))).isEqualTo(before);
     assertThat(shop(INI.replace("gizli", "other"))).isNotEqualTo(before);
     assertThat(shop(INI + "server_tls_sslmode = require")).isNotEqualTo(before);
+  }
+
+  @Test
+  void readsHostListsAndPeers() throws Exception {
+    Config config =
+        files.load(
+            """
+            [databases]
+            a = host=b,::1,/run/pg,@pg port=1 load_balance_hosts=disable pool_size=-1
+            local =
+            [peers]
+            2 = host=/run/two pool_size=3
+            1 = host=one port=7000
+            [pgbouncer]
+            unix_socket_dir = @havuz
+            """);
+    Database a = config.database("a");
+
+    assertThat(a.target().hosts())
+        .extracting(Host::isUnixSocket)
+        .containsExactly(false, false, true, true);
+    assertThat(a.balancing()).isEqualTo(HostBalancing.DISABLE);
+    assertThat(a.override(Settings.DEFAULT_POOL_SIZE)).isNull();
+    assertThat(config.database("local").target().host()).isEqualTo("@havuz");
+    assertThat(config.peers())
+        .containsExactly(
+            new Peer(1, new Host("one", 7000), null), new Peer(2, new Host("/run/two", 6432), 3));
+    assertThat(config.warnings()).anyMatch(line -> line.contains("[peers] is not used"));
+  }
+
+  @Test
+  void saysOnceThatASettingHasNoEffect() throws Exception {
+    Config config = files.load(INI + "sbuf_loopcnt = 9");
+
+    assertThat(config.warnings())
+        .singleElement()
+        .asString()
+        .contains("sbuf_loopcnt: has no effect");
+    assertThat(config.reload().warnings()).isEmpty();
   }
 
   @Test

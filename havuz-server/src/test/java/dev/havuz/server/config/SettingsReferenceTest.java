@@ -36,14 +36,22 @@ class SettingsReferenceTest {
       | Key | Meaning |
       |---|---|
       %s
-      ## What Havuz refuses
+      ## `[peers]`
 
-      PgBouncer takes these and Havuz does not. Each stops the start with a message, as do the
-      section `[peers]`, a list in `host`, and a socket directory that starts with `@`.
+      Each entry has a `peer_id` as its name. A cancel request for that process's client is sent on to it.
 
-      | Where | Names |
+      | Key | Meaning |
       |---|---|
-      | `auth_type` | %s |
+      | `host` | A name, an address or a socket directory. |
+      | `port` | Without it, 6432. |
+      | `pool_size` | How many cancel requests may be on their way there. Without it, `default_pool_size`. |
+
+      ## Settings without effect
+
+      These are accepted, and the log says once that they do nothing.
+
+      | Setting | Why |
+      |---|---|
       %s""";
 
   @Test
@@ -69,14 +77,19 @@ class SettingsReferenceTest {
 
   private static String tables() {
     return TEMPLATE.formatted(
-        Settings.all().stream().map(SettingsReferenceTest::settingRow).collect(joining()),
+        Settings.all().stream()
+            .filter(Setting::hasMeaning)
+            .map(SettingsReferenceTest::settingRow)
+            .collect(joining()),
         Arrays.stream(ConnectionKey.values())
             .map(key -> row(code(key), key.description()))
             .collect(joining()),
         overrideRows(Section.DATABASES),
         overrideRows(Section.USERS),
-        codes(Unsupported.AUTH_TYPES),
-        Arrays.stream(Section.values()).map(SettingsReferenceTest::refusedRow).collect(joining()));
+        Settings.all().stream()
+            .filter(setting -> !setting.hasMeaning())
+            .map(setting -> row(code(setting), setting.description()))
+            .collect(joining()));
   }
 
   private static String settingRow(Setting<?> setting) {
@@ -103,13 +116,6 @@ class SettingsReferenceTest {
   private static String overrideMeaning(Setting<?> setting) {
     boolean inherits = setting.traits().contains(Setting.Flag.ZERO_INHERITS);
     return "Overrides " + code(setting) + (inherits ? ", unless it is 0." : ".");
-  }
-
-  private static String refusedRow(Section section) {
-    List<String> supported = Keys.supported(section);
-    return row(
-        code(section),
-        codes(Unsupported.keys(section).stream().filter(k -> !supported.contains(k)).toList()));
   }
 
   private static String row(String... cells) {
