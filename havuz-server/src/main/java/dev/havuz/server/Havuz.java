@@ -52,7 +52,7 @@ public final class Havuz implements Control, AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("havuz-control", true));
 
   private volatile Config config;
-  private boolean stopping;
+  private volatile boolean stopping;
 
   /** Whether a shutdown has paused the pools for good. */
   private boolean draining;
@@ -129,6 +129,16 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   @Override
+  public boolean isPaused() {
+    return pools.isPaused();
+  }
+
+  @Override
+  public boolean isShuttingDown() {
+    return stopping;
+  }
+
+  @Override
   public void close() {
     shutdown(Shutdown.IMMEDIATE);
     awaitStop();
@@ -182,10 +192,10 @@ public final class Havuz implements Control, AutoCloseable {
     if (repeated || how == Shutdown.IMMEDIATE) {
       stop();
     } else if (how == Shutdown.WAIT_FOR_CLIENTS) {
-      LOG.info("shutting down once all clients have left");
+
       when(() -> clients.admitted() == 0).thenRun(this::stop);
     } else {
-      LOG.info("shutting down once all servers are released");
+
       drain();
       when(() -> isDrained(null)).thenRun(this::stop);
     }

@@ -30,5 +30,10 @@ public interface Control {
 
   CompletableFuture<?> resume(@Nullable String database);
 
+  /** Whether all databases are paused at once. */
+  boolean isPaused();
+
   void shutdown(Shutdown how);
+
+  boolean isShuttingDown();
 }

@@ -71,6 +71,7 @@ public final class Main implements Callable<Integer> {
     try (Logs logs = new Logs(quiet)) {
       run(
           logs,
+          new Signals(),
           !isUrl
               ? Config.load(Path.of(source))
               : port == null ? Config.fromUrl(source) : Config.fromUrl(source, port));
@@ -80,10 +81,10 @@ public final class Main implements Callable<Integer> {
     }
   }
 
-  private void run(Logs logs, Config config) throws ConfigException {
+  private void run(Logs logs, Signals signals, Config config) throws ConfigException {
     configure(logs, config);
     // First, since whoever sees the pid file may send a signal.
-    Signals signals = new Signals();
+    signals.awaitHandlers();
     PidFile pidFile = PidFile.claim(config);
     try (pidFile) {
       Havuz havuz = Havuz.start(config, reloaded -> reconfigure(logs, reloaded));

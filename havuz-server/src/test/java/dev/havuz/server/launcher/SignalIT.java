@@ -45,7 +45,7 @@ class SignalIT {
       await().until(() -> client.query("SELECT session_user").value().equals("postgres"));
 
       havuz.signal("TERM");
-      havuz.awaitOutput("once all clients have left");
+      havuz.awaitOutput("waiting for all clients disconnect");
       assertThat(client.query("SELECT 1").value()).isEqualTo("1");
       client.send(Frontend.terminate());
       assertThat(havuz.exitStatus()).isZero();
@@ -58,11 +58,44 @@ class SignalIT {
     try (Launched havuz = start();
         WireClient client = havuz.client().connect()) {
       havuz.signal("TERM");
-      havuz.awaitOutput("once all clients have left");
+      havuz.awaitOutput("waiting for all clients disconnect");
       havuz.signal("TERM");
 
       assertThat(havuz.exitStatus()).isZero();
       assertThat(client.readReply().sqlState()).isEqualTo("57P01");
+    }
+  }
+
+  @Test
+  void quitStopsAtOnceButNotWhenItComesFromJcmd() throws IOException {
+    try (Launched havuz = start();
+        WireClient client = havuz.client().connect()) {
+      client.query("BEGIN; SELECT 1").orThrow();
+      String jcmd = System.getProperty("java.home") + "/bin/jcmd";
+      assertThat(Command.run(List.of(jcmd, Files.readString(pidFile).strip(), "Thread.print")))
+          .contains("havuz-timer");
+      assertThat(client.query("SELECT 1").value()).isEqualTo("1");
+
+      havuz.signal("QUIT");
+      assertThat(havuz.exitStatus()).isZero();
+      assertThat(havuz.output()).contains("got SIGQUIT, fast exit").doesNotContain("thread dump");
+      assertThat(pidFile).doesNotExist();
+    }
+  }
+
+  @Test
+  void usr1PausesAndUsr2Resumes() throws IOException {
+files.setting("log_disconnections", 1).writeFiles();
+    try (Launched havuz = start();
+        WireClient client = havuz.client().connect()) {
+      havuz.signal("USR2");
+      havuz.awaitOutput("got SIGUSR2, but not paused");
+      havuz.signal("USR1");
+      havuz.awaitOutput("closing because: pause mode");
+      client.send(Frontend.query("SELECT 1"));
+      havuz.signal("USR2");
+      assertThat(client.readReply().value()).isEqualTo("1");
+      assertThat(havuz.output()).contains("got SIGUSR2, continuing from PAUSE");
     }
   }
 
@@ -81,7 +114,7 @@ class SignalIT {
 
       client.query("BEGIN; SELECT 1").orThrow();
       havuz.signal("INT");
-      havuz.awaitOutput("once all servers are released");
+      havuz.awaitOutput("waiting for all servers");
       assertThat(client.query("COMMIT").tags()).containsExactly("COMMIT");
       assertThat(havuz.exitStatus()).isZero();
     }
