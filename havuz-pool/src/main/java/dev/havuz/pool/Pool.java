@@ -113,6 +113,31 @@ public final class Pool<C> {
     }
   }
 
+  /**
+   * Says that the holder is only tidying a connection up, which is quicker than opening another. It
+   * must be released or {@link #keep}ed soon.
+   */
+  public void expectBack(Slot<C> slot) {
+    broker.locked(
+        () -> {
+          if (slot.state == State.LENT) {
+            slot.idleSince = now();
+            move(slot, State.CLEANING);
+          }
+        });
+  }
+
+  /** Takes back {@link #expectBack}. */
+  public void keep(Slot<C> slot) {
+    broker.locked(
+        () -> {
+          if (slot.state == State.CLEANING) {
+            move(slot, State.LENT);
+            grow(now());
+          }
+        });
+  }
+
   /** Lets the holder of a connection finish with it, but nobody else have it. */
   public void closeWhenReleased(Slot<C> slot) {
     broker.locked(() -> slot.doomed = true);

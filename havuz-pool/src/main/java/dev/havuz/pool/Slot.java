@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * OPENING ──► IDLE ◄──► LENT          any but OPENING ──► CLOSING
- *              ▲                      any ──► GONE
+ *              ▲        ▲▼            any ──► GONE
  *              └──────► CLEANING
  * </pre>
  */

@@ -156,6 +156,20 @@ class PoolTest {
   }
 
   @Test
+  void connectionThatIsExpectedBackIsWaitedForUntilItIsKept() {
+    Pool<String> pool = world.pool(5);
+    Client holder = world.ask(pool, 0);
+    world.settle();
+    pool.expectBack(holder.slot);
+
+    world.ask(pool, 0);
+    assertThat(world.opening).isEmpty();
+
+    pool.keep(holder.slot);
+    assertThat(world.opening).hasSize(1);
+  }
+
+  @Test
   void dirtyConnectionIsCleanedAndWaitedFor() {
     Pool<String> pool = world.pool(5);
     Client client = world.ask(pool, 0);

@@ -34,6 +34,7 @@ public enum Chore {
   DISCARD_SEQUENCES("DISCARD SEQUENCES"),
   DISCARD_PLANS("DISCARD PLANS"),
   DEALLOCATE_ALL("DEALLOCATE ALL"),
+  UNLOCK("SELECT pg_catalog.pg_advisory_unlock_all()"),
   /** No DISCARD resets the seed, which would let one client predict the next one's random(). */
   UNLOCK_AND_RESEED("SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.setseed($1)"),
   /** Fails if a function left a PREPARE behind, perhaps even under one of our names. */
@@ -41,14 +42,9 @@ public enum Chore {
       "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('left behind: ', name)))"
           + " FROM pg_catalog.pg_prepared_statements WHERE from_sql"),
 
-  /** Fails if a function or a view of one of these names has none of these versions. */
-  CHECK_CODE(
-      "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('replaced: ', name::pg_catalog.text)))"
-          + " FROM (SELECT proname, oid, xmin FROM pg_catalog.pg_proc UNION ALL"
-          + " SELECT relname, c.oid, w.xmin FROM pg_catalog.pg_class c"
-          + " JOIN pg_catalog.pg_rewrite w ON ev_class = c.oid) code (name, id, version)"
-          + " WHERE name = ANY ($1::pg_catalog.name[]) AND id::pg_catalog.int8 >= 16384"
-          + " AND version::pg_catalog.text <> ALL ($2::pg_catalog.text[])"),
+  CHECK_FUNCTIONS(CatalogQuery.CHECK_FUNCTIONS),
+  CHECK_RELATIONS(CatalogQuery.CHECK_RELATIONS),
+  CHECK_WRITTEN_RELATIONS(CatalogQuery.CHECK_WRITTEN_RELATIONS),
 
   LIFT_TIMEOUT("SET LOCAL statement_timeout = 0"),
   READ_SETTINGS(readSettings("pg_catalog.unnest($1::pg_catalog.text[]) name")),

@@ -1,10 +1,9 @@
 package dev.havuz.server.backend;
 
-import dev.havuz.pgwire.sql.SqlText;
+import dev.havuz.server.catalog.Basis;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Footprint;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class Fence {
   /** The longest that something which no verdict foresaw can stay on a backend. */
   static final Duration SCRUB_INTERVAL = Duration.ofMillis(100);
-
-  /** With more versions than this to check, discarding the plans is cheaper. */
-  private static final int MAX_CHECKED_VERSIONS = 64;
 
   /** These go last: a time limit would apply to the rest, and a role may not be allowed them. */
   private static final List<String> LAST =
@@ -53,7 +49,7 @@ public final class Fence {
   private long scrubbedAt = System.nanoTime();
   private boolean hasOthersSequences;
   private boolean knowsOfFolding;
-  private final Set<String> codeRun = new HashSet<>();
+  private final CodeCheck codeCheck = new CodeCheck();
 
   /** The analysis key under which functions have made the plans that they keep, if any have. */
   private @Nullable Object functionPlans;
@@ -69,10 +65,9 @@ public final class Fence {
     residue = residue.and(more);
   }
 
-  /** Records what SQL with this footprint may leave behind. */
-  public void soil(Footprint footprint) {
-    soil(Residue.of(footprint));
-    codeRun.addAll(footprint.code());
+  /** Records that a statement has been sent on the strength of a verdict with this basis. */
+  public void reliedOn(Basis basis) {
+    codeCheck.add(basis);
   }
 
   public Residue residue() {
@@ -215,19 +210,10 @@ public final class Fence {
       sender.run(Chore.DISCARD_SEQUENCES, reply);
       sequencesDiscarded();
     }
-    if (residue.includes(Residue.WRITES)) {
-      // These two can hold rows, and a write may have met a trigger that is a moment old.
-      sender.run(Chore.CLOSE_CURSORS, reply);
-      sender.run(Chore.DISCARD_TEMP, reply);
+    boolean confirmed = checkCode(reply);
+    if (!confirmed || residue.includes(Residue.OBJECTS)) {
+      scrubObjects(unlisten, reply);
     }
-    if (residue.includes(Residue.OBJECTS)) {
-      if (unlisten) {
-        sender.run(Chore.UNLISTEN, reply);
-      }
-      sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
-      sender.run(Chore.CHECK_STATEMENTS, reply);
-    }
-    checkCode(reply);
     if (residue.includes(Residue.PLANS)) {
       sender.run(Chore.DISCARD_PLANS, reply);
       plansDiscarded();
@@ -237,24 +223,38 @@ public final class Fence {
     }
   }
 
+  private void scrubObjects(boolean unlisten, Reply reply) {
+    sender.run(Chore.CLOSE_CURSORS, reply);
+    sender.run(Chore.DISCARD_TEMP, reply);
+    if (unlisten) {
+      sender.run(Chore.UNLISTEN, reply);
+    }
+    if (residue.includes(Residue.OBJECTS)) {
+      sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
+      sender.run(Chore.CHECK_STATEMENTS, reply);
+    } else {
+      sender.run(Chore.UNLOCK, reply);
+    }
+  }
+
   /**
-   * Code that was replaced after its verdict was made may have folded a tenant into a plan. The
-   * fence then fails, which takes the backend and its plans with it.
+   * Says whether the verdicts since the last fence will be confirmed. Where no custom setting could
+   * have got into a plan, scrubbing as if they were wrong is cheaper than that.
    */
-  private void checkCode(Reply reply) {
-    if (codeRun.isEmpty()) {
-      return;
+  private boolean checkCode(Reply reply) {
+    if (codeCheck.isEmpty()) {
+      return true;
     }
-    if (!backend.marks().isEmpty() && !residue.includes(Residue.PLANS)) {
-      Set<String> versions = catalog.versions(codeRun);
-      if (versions.size() > MAX_CHECKED_VERSIONS) {
-        soil(Residue.PLANS);
-      } else {
-        sender.run(
-            Chore.CHECK_CODE, List.of(SqlText.array(codeRun), SqlText.array(versions)), reply);
-      }
+    boolean tenants = !backend.pool().marks().known().isEmpty();
+    if (tenants && codeCheck.isVast()) {
+      soil(Residue.PLANS);
     }
-    codeRun.clear();
+    if (!tenants || residue.includes(Residue.PLANS)) {
+      codeCheck.clear();
+      return false;
+    }
+    codeCheck.write(sender, reply);
+    return true;
   }
 
   private void apply(Target target, Reply reply) {

@@ -10,9 +10,9 @@ public enum Residue {
   NONE,
   /** Settings and the role. Any statement may leave these, whatever it looks like. */
   SETTINGS,
-  /** What a write leaves: values for {@code lastval}, and through triggers, cursors and tables. */
+  /** Values for {@code lastval}. */
   WRITES,
-  /** Locks, channels and the random seed. */
+  /** Locks, cursors, temporary tables, channels and the random seed. */
   OBJECTS,
   /** Plans into which a function, wrongly declared IMMUTABLE, may have folded a setting. */
   PLANS,

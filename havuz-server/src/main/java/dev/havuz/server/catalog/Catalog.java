@@ -92,13 +92,6 @@ public final class Catalog {
     return verdict;
   }
 
-  /** The versions of these functions and views that the verdicts rest on. */
-  public Set<String> versions(Set<String> names) {
-    Set<String> versions = new HashSet<>();
-    entries.getAllPresent(names).values().forEach(entry -> versions.addAll(entry.versions));
-    return versions;
-  }
-
   /** Makes every answer due. */
   public void schemaChanged() {
     epoch.incrementAndGet();
@@ -184,6 +177,7 @@ public final class Catalog {
     private final long walkEpoch = epoch.get();
     private final long life = lifeNanos;
     private final Footprint footprint = new Footprint();
+    private final Basis basis = new Basis();
     private final Set<String> due = new HashSet<>();
     private final Set<Visit> seen = new HashSet<>();
     private final Queue<Visit> queue = new ArrayDeque<>();
@@ -199,10 +193,13 @@ public final class Catalog {
       if (!scan.names.isEmpty()) {
         queue.add(new Visit(CatalogQuery.IMPLICIT, false, false));
       }
+      if (scan.footprint.has(Effect.CHANGES_SCHEMA)) {
+        queue.add(new Visit(CatalogQuery.EVENT_TRIGGERS, false, false));
+      }
       for (Visit visit = queue.poll(); visit != null; visit = queue.poll()) {
         visit(visit);
       }
-      return new Verdict(footprint, due, walkEpoch, due.isEmpty() ? expiresAt : now);
+      return new Verdict(footprint, basis, due, walkEpoch, due.isEmpty() ? expiresAt : now);
     }
 
     private void take(Scan scan, boolean inImmutable) {
@@ -241,9 +238,7 @@ public final class Catalog {
       if (entry.checkedAt + life - expiresAt < 0) {
         expiresAt = entry.checkedAt + life;
       }
-      if (!entry.versions.isEmpty()) {
-        footprint.runs(visit.name());
-      }
+      basis.add(visit.name(), entry, visit.written());
       entry.onUse.forEach(code -> take(code, visit.inImmutable() || entry.immutable));
       if (visit.written()) {
         entry.onWrite.forEach(code -> take(code, false));

@@ -25,9 +25,11 @@ final class CatalogEntry {
   /** What changing its rows sets off as well. */
   final List<Scan> onWrite = new ArrayList<>();
 
-  /** The transactions that last wrote its functions and views. */
+  /** The transactions that last wrote the code of its objects. */
   final Set<String> versions = new HashSet<>(0);
 
+  int functions;
+  int relations;
   boolean immutable;
 
   CatalogEntry(long epoch, long checkedAt) {
@@ -50,6 +52,16 @@ final class CatalogEntry {
 
   /** Adds a row of {@link CatalogQuery}. */
   void add(String kind, String code) {
+    switch (kind) {
+      case "version" -> versions.add(code);
+      case "functions" -> functions = Integer.parseInt(code);
+      case "relations" -> relations = Integer.parseInt(code);
+      case "immutable" -> immutable = true;
+      default -> addCode(kind, code);
+    }
+  }
+
+  private void addCode(String kind, String code) {
     Scan scan = new Scan();
     Footprint footprint = scan.footprint;
     switch (kind) {
@@ -68,8 +80,6 @@ final class CatalogEntry {
       }
       case "acts" -> footprint.add(Effect.ACTS);
       case "cached" -> footprint.add(Effect.USES_CACHED_SEQUENCE);
-      case "version" -> versions.add(code);
-      case "immutable" -> immutable = true;
       default -> throw new IllegalArgumentException("unknown kind of catalog row: " + kind);
     }
     (kind.equals("write") || kind.equals("rule") ? onWrite : onUse).add(scan);

@@ -5,6 +5,30 @@ public final class CatalogQuery {
   /** Stands for the casts and operators, which can run without being named. */
   static final String IMPLICIT = "";
 
+  /** Stands for the functions that DDL sets off. */
+  static final String EVENT_TRIGGERS = "event triggers";
+
+  /** The versions of the code that runs when relation {@code r} is used. */
+  private static final String VERSIONS_ON_USE =
+      """
+      SELECT xmin FROM pg_catalog.pg_policy WHERE polrelid = r.oid
+      UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite WHERE r.relhasrules AND ev_class = r.oid
+      """;
+
+  /** Those of its writes. The newest trigger of all stands for those of any partition. */
+  private static final String VERSIONS_ON_WRITE =
+      """
+      SELECT xmin FROM pg_catalog.pg_attrdef WHERE adrelid = r.oid
+      UNION ALL SELECT xmin FROM pg_catalog.pg_trigger WHERE r.relhastriggers AND tgrelid = r.oid
+      UNION ALL (SELECT xmin FROM pg_catalog.pg_trigger WHERE r.relhassubclass ORDER BY oid DESC LIMIT 1)
+      """;
+
+  /** These take the parameters of a {@link Basis}, and fail if any of its code has changed. */
+  public static final String CHECK_FUNCTIONS = check("proname", "pg_catalog.pg_proc r", "r");
+
+  public static final String CHECK_RELATIONS = checkRelations(VERSIONS_ON_USE);
+  public static final String CHECK_WRITTEN_RELATIONS = checkRelations(VERSIONS_ON_WRITE);
+
   /**
    * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
    * pg_catalog} on the path. OIDs below 16384 are those of built-in objects; the cast keeps the
@@ -17,7 +41,7 @@ public final class CatalogQuery {
           p.oid < 16384 AS builtin, lanname IN ('c', 'internal') AS compiled
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE proname = ANY ($1::name[])
       ), relation AS MATERIALIZED (
-        SELECT oid, relname, relkind, relrowsecurity FROM pg_class
+        SELECT oid, relname, relkind, relhasrules, relhastriggers, relhassubclass FROM pg_class
         WHERE relname = ANY ($1::name[]) AND oid::int8 >= 16384 AND relkind NOT IN ('i', 'I', 't')
       ), type AS MATERIALIZED (
         SELECT oid, typname, typbasetype, typdefault FROM pg_type
@@ -25,7 +49,9 @@ public final class CatalogQuery {
       )
       SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
       UNION SELECT proname, 'version', version FROM function WHERE NOT builtin
-      UNION SELECT relname, 'version', w.xmin::text FROM relation r JOIN pg_rewrite w ON ev_class = r.oid
+      UNION SELECT relname, 'version', code.xmin::text FROM relation r, LATERAL ($versions) code
+      UNION SELECT proname, 'functions', count(*)::text FROM function WHERE NOT builtin GROUP BY proname
+      UNION SELECT relname, 'relations', count(*)::text FROM relation GROUP BY relname
       UNION SELECT proname, 'immutable', '' FROM function WHERE NOT builtin AND provolatile = 'i'
       UNION SELECT proname, 'function',
           CASE WHEN prosrc = '' THEN substring(pg_get_functiondef(oid) FROM '\\n(?:BEGIN ATOMIC|RETURN ).*')
@@ -45,7 +71,7 @@ public final class CatalogQuery {
       UNION SELECT relname, 'acts', '' FROM relation WHERE relkind = 'f'
       UNION SELECT relname, 'cached', '' FROM relation JOIN pg_sequence ON seqrelid = oid WHERE seqcache > 1
       UNION SELECT relname, 'expression', concat_ws(' ', pg_get_expr(polqual, r.oid), pg_get_expr(polwithcheck, r.oid))
-        FROM relation r JOIN pg_policy ON polrelid = r.oid WHERE relrowsecurity
+        FROM relation r JOIN pg_policy ON polrelid = r.oid
       UNION SELECT r.relname, CASE WHEN c.relkind = 'f' THEN 'acts' ELSE 'write' END, 'update ' || quote_ident(c.relname)
         FROM relation r JOIN pg_inherits ON inhparent = r.oid JOIN pg_class c ON c.oid = inhrelid
         WHERE c.relhastriggers OR c.relhassubclass OR c.relkind = 'f' OR (c.relchecks > 0 AND EXISTS (
@@ -77,7 +103,27 @@ public final class CatalogQuery {
             SELECT castfunc FROM pg_cast WHERE oid >= 16384
             UNION ALL SELECT oprcode FROM pg_operator WHERE oid >= 16384))
           AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')
-      """;
+      UNION SELECT 'event triggers', 'expression', evtfoid::regproc::text
+        FROM pg_event_trigger WHERE 'event triggers' = ANY ($1::name[])
+      """
+          .replace("$versions", VERSIONS_ON_USE + "UNION ALL " + VERSIONS_ON_WRITE);
 
   private CatalogQuery() {}
+
+  /** Other sessions' temporary tables come and go under any name. */
+  private static String checkRelations(String versions) {
+    return check("relname", "pg_catalog.pg_class r, LATERAL (" + versions + ") code", "code")
+        + " AND relpersistence <> 't'";
+  }
+
+  /** The subqueries hide the parameters from the planner, which would else plan every run anew. */
+  private static String check(String name, String from, String versioned) {
+    return """
+        SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('replaced: ', %1$s::pg_catalog.text)))
+        FROM %2$s WHERE %1$s = ANY ((SELECT $1::pg_catalog.name[])::pg_catalog.name[])
+        AND r.oid::pg_catalog.int8 >= 16384
+        AND %3$s.xmin <> ALL ((SELECT $2::pg_catalog.xid[])::pg_catalog.xid[])
+        """
+        .formatted(name, from, versioned);
+  }
 }

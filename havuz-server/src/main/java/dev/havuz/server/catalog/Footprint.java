@@ -27,7 +27,6 @@ public final class Footprint {
   private Set<String> setLocally = Set.of();
   private Set<String> reset = Set.of();
   private Set<String> read = Set.of();
-  private Set<String> code = Set.of();
 
   /** Whether a setting is one that applications make up, and that cannot be listed. */
   public static boolean isCustom(String setting) {
@@ -71,25 +70,13 @@ public final class Footprint {
     return read;
   }
 
-  /** The names of the functions and views that may be run. */
-  public Set<String> code() {
-    return code;
-  }
-
-  void runs(String name) {
-    code = code.isEmpty() ? new HashSet<>() : code;
-    code.add(name);
-  }
-
   public void add(Effect effect) {
     effects.add(effect);
   }
 
   public void add(Footprint other) {
     effects.addAll(other.effects);
-    if (other.has(Effect.RUNS_USER_CODE)) {
-      other.code.forEach(this::runs);
-    }
+
     if (other.has(Effect.ACTS)) {
       other.set.forEach(name -> sets(name, false));
       other.setLocally.forEach(name -> sets(name, true));

@@ -11,7 +11,8 @@ import java.util.Set;
  * @param due the names that the catalog should be asked about, for the first time or again
  * @param epoch and {@code expiresAt} say for how long it may be used without being worked out anew
  */
-public record Verdict(Footprint footprint, Set<String> due, long epoch, long expiresAt) {
+public record Verdict(
+    Footprint footprint, Basis basis, Set<String> due, long epoch, long expiresAt) {
   /** Whether it only reads, so that running it twice or rolling it back cannot be noticed. */
   public boolean isInert() {
     return !footprint.has(Effect.ACTS)

@@ -7,6 +7,7 @@ import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.Borrower;
 import dev.havuz.server.backend.Chore;
+import dev.havuz.server.backend.CodeCheck;
 import dev.havuz.server.backend.Fence;
 import dev.havuz.server.backend.Ledger;
 import dev.havuz.server.backend.Reply;
@@ -14,6 +15,7 @@ import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
+import dev.havuz.server.catalog.Verdict;
 import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -37,9 +39,11 @@ import org.jspecify.annotations.Nullable;
  * differ, each read's transaction sets its own.
  *
  * <p>Each read has its own snapshot, and the server refuses a write and undoes a setting, so a
- * stale verdict does no harm. For the same reason any read can be run again: whatever goes wrong,
- * those who have no answer yet are sent off to run alone. A batch never waits in order to fill: it
- * takes what arrives in the same turn of the loop, and while it waits for a backend anyway.
+ * stale verdict does no harm. Where it could, through code of the user's or a tenant's setting, the
+ * answers wait for a {@link CodeCheck} at the end. So any read can be run again: whatever goes
+ * wrong, those who have no answer yet are sent off to run alone. A batch never waits in order to
+ * fill: it takes what arrives in the same turn of the loop, and while it waits for a backend
+ * anyway.
  */
 final class Batch implements Borrower.Client, Backend.Holder {
   /** Joining passes whoever has queued since the batch did, so it is allowed only this long. */
@@ -60,11 +64,13 @@ final class Batch implements Borrower.Client, Backend.Holder {
   private final List<BatchMember> members = new ArrayList<>(16);
   private final Footprint footprint = new Footprint();
   private final Guard guard = new Guard();
+  private final CodeCheck codeCheck = new CodeCheck();
   private long costNanos;
   private long sentAt;
   private @Nullable Backend backend;
   private @Nullable ScheduledFuture<?> stallTimer;
   private boolean mixed;
+  private boolean unconfirmed;
   private boolean rolledBack;
 
   Batch(Session first, long now, Consumer<Batch> onClosed) {
@@ -84,13 +90,16 @@ final class Batch implements Borrower.Client, Backend.Holder {
         && now - openedAt <= JOIN_NANOS;
   }
 
-  BatchMember add(Session session, SingleRequest request, Footprint verdict) {
+  BatchMember add(Session session, SingleRequest request, Verdict verdict, boolean checked) {
     BatchMember member = new BatchMember(session, request);
     members.add(member);
     mixed |= session.state().settings().fullKey() != settings.fullKey();
     costNanos += request.scan().pace().costNanos();
-    if (!verdict.isEmpty()) {
-      footprint.add(verdict);
+    if (!verdict.footprint().isEmpty()) {
+      footprint.add(verdict.footprint());
+    }
+    if (checked) {
+      codeCheck.add(verdict.basis());
     }
     return member;
   }
@@ -160,7 +169,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
     }
     long share = Math.max(1, now - sentAt - held.roundTripNanos()) / members.size();
     for (int i = 0; i < members.size(); i++) {
-      members.get(i).progress(held, share, over);
+      members.get(i).progress(held, share, !unconfirmed, over);
     }
   }
 
@@ -207,10 +216,17 @@ final class Batch implements Borrower.Client, Backend.Holder {
         members.get(i).setPersonalSettings(sender);
       }
       members.get(i).send(to, prepared, sentAt);
-      sender.run(i + 1 < members.size() ? Chore.ROLLBACK_AND_CHAIN : Chore.ROLLBACK, Reply.IGNORED);
+      if (i + 1 < members.size()) {
+        sender.run(Chore.ROLLBACK_AND_CHAIN, Reply.IGNORED);
+      }
+    }
+    sender.run(Chore.UNLOCK, Reply.IGNORED);
+    sender.run(Chore.ROLLBACK, Reply.IGNORED);
+    if (!codeCheck.isEmpty()) {
+      confirm(to, quiet);
     }
     sender.sync(Reply.IGNORED);
-    to.fence().soil(footprint);
+    to.fence().soil(Residue.SETTINGS);
     if (runsFunction) {
       to.fence().functionRanUnder(settings.analysisKey());
     }
@@ -223,7 +239,24 @@ final class Batch implements Borrower.Client, Backend.Holder {
             TimeUnit.NANOSECONDS);
   }
 
+  private void confirm(Backend on, Reply failing) {
+    unconfirmed = true;
+    codeCheck.write(on.sender(), failing);
+    on.sender()
+        .mark(
+            new Reply() {
+              @Override
+              public void settled(Outcome outcome) {
+                unconfirmed = outcome != Outcome.DONE;
+                if (unconfirmed) {
+                  on.fence().soil(Residue.PLANS);
+                }
+              }
+            });
+  }
+
   private void rollBack(Backend held) {
+    held.fence().soil(Residue.OBJECTS);
     if (held.isBeingCanceled()) {
       return;
     }

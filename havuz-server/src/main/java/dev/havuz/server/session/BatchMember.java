@@ -185,9 +185,10 @@ final class BatchMember implements Reply {
    * Sends the answer if it is whole, or has the request run again if there will be none.
    *
    * @param nanos this member's share of the batch's time
+   * @param confirmed whether the verdicts can be relied on
    */
-  void progress(Backend backend, long nanos, boolean over) {
-    if (state == State.ANSWERED) {
+  void progress(Backend backend, long nanos, boolean confirmed, boolean over) {
+    if (state == State.ANSWERED && confirmed) {
       state = State.GONE;
       request.scan().pace().good(nanos);
       Statement statement = request.statement();
@@ -205,8 +206,8 @@ final class BatchMember implements Reply {
   void stalled() {
     if (state == State.SENT) {
       request.scan().pace().bad();
-      retry();
     }
+    retry();
   }
 
   void retry() {

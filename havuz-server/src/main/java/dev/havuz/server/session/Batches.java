@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The batches that are still taking members: for each loop, one for each pool and settings. */
 public final class Batches {
-  private record Key(BackendPool pool, Object settings, boolean apart) {}
+  private record Key(BackendPool pool, Object settings) {}
 
   private final List<Map<Key, Batch>> open = new ArrayList<>();
 
@@ -37,16 +37,22 @@ public final class Batches {
     if (!verdict.isInert() || !verdict.due().isEmpty()) {
       return null;
     }
-    Map<Key, Batch> lane = open.get(session.connection().lane());
     SessionSettings settings = session.state().settings();
-    // Only a fence notices that code which two tenants run has just been replaced.
-    boolean apart = verdict.footprint().has(Effect.RUNS_USER_CODE) && !settings.marks().isEmpty();
-    Key key = new Key(pool, apart ? settings.fullKey() : settings.commonKey(), apart);
+    // Without tenants, a table that has changed can do nothing that the batch would not undo.
+    boolean checked =
+        verdict.footprint().has(Effect.RUNS_USER_CODE)
+            || !settings.marks().isEmpty()
+            || !pool.marks().known().isEmpty();
+    if (checked && verdict.basis().isVast()) {
+      return null;
+    }
+    Map<Key, Batch> lane = open.get(session.connection().lane());
+    Key key = new Key(pool, settings.commonKey());
     Batch batch = lane.get(key);
     if (batch == null || !batch.hasRoom(limit, scan.pace().costNanos(), now)) {
       batch = new Batch(session, now, closed -> lane.remove(key, closed));
       lane.put(key, batch);
     }
-    return batch.add(session, request, verdict.footprint());
+    return batch.add(session, request, verdict, checked);
   }
 }

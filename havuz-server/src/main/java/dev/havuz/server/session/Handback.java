@@ -31,6 +31,7 @@ final class Handback {
       if (ledger.isIdle()) {
         clean.run();
       } else {
+        backend.pool().slots().expectBack(backend.slot());
         Errand.query(backend, "rollback", "ROLLBACK", clean);
       }
       return;
@@ -64,6 +65,7 @@ final class Handback {
     if (query.isEmpty()) {
       releaseForGood(backend);
     } else {
+      backend.pool().slots().expectBack(backend.slot());
       Errand.query(backend, "server_reset_query", query, Errand.releasing(backend));
     }
   }

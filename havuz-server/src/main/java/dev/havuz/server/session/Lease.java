@@ -86,6 +86,7 @@ final class Lease implements Backend.Holder {
   private boolean detached;
   private boolean reviewing;
   private boolean reviewed;
+  private boolean expectedBack;
 
   /** Whether the client's ReadyForQuery waits for the notifications that come before it. */
   private boolean readyHeld;
@@ -180,7 +181,7 @@ final class Lease implements Backend.Holder {
     return Fate.SENT;
   }
 
-  /** Sends what has been written to the backend, and reads it only while the client keeps up. */
+  /** Sends what has been written to the backend. */
   void flush(boolean midMessage) {
     if (!reviewing) {
       Outbox out = backend.connection().out();
@@ -191,20 +192,32 @@ final class Lease implements Backend.Holder {
     }
   }
 
+  /** Reads the backend only while the client keeps up. */
+  void throttle() {
+    if (!reviewing) {
+      backend.connection().read(session.connection().isWritable());
+    }
+  }
+
   /** Reviews the backend and gives it up, if the client is done with it for now. */
   void settle(boolean midMessage) {
-    if (reviewing) {
+    if (reviewing
+        || forLife
+        || reviewed
+        || midMessage
+        || !ledger.isIdle()
+        || backend.isBeingCanceled()) {
       return;
     }
-    backend.connection().read(session.connection().isWritable());
-    if (forLife || reviewed || midMessage || !ledger.isIdle() || backend.isBeingCanceled()) {
-      return;
-    }
-    if (Review.isNeeded(tracker, session.subscription())) {
-      reviewing = true;
-      new Review(session, this).start();
-    } else {
+    if (!Review.isNeeded(tracker, session.subscription())) {
       reviewed(false);
+      return;
+    }
+    reviewing = true;
+    new Review(session, this).start();
+    if (reviewing && state.pins.isEmpty()) {
+      expectedBack = true;
+      backend.pool().slots().expectBack(backend.slot());
     }
   }
 
@@ -212,6 +225,10 @@ final class Lease implements Backend.Holder {
   void reviewed(boolean donated) {
     reviewing = false;
     reviewed = true;
+    if (expectedBack && (donated || state.pinReason() != null)) {
+      backend.pool().slots().keep(backend.slot());
+    }
+    expectedBack = false;
     if (session.hasEnded()) {
       abandon(false);
       return;

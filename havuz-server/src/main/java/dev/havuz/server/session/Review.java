@@ -8,6 +8,7 @@ import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Verdict;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
@@ -64,9 +65,9 @@ final class Review {
     Catalog catalog = backend.pool().database().catalog();
     long now = System.nanoTime();
     for (Scan scan : tracker.unverified()) {
-      Footprint footprint = catalog.verdict(scan, now).footprint();
-      tracker.addLate(scan, footprint);
-      complete &= !footprint.has(Effect.UNRESOLVED);
+      Verdict verdict = catalog.verdict(scan, now);
+      tracker.addLate(scan, verdict);
+      complete &= !verdict.footprint().has(Effect.UNRESOLVED);
     }
 
     probe();
@@ -171,7 +172,11 @@ final class Review {
       tracker.reviewed();
     }
     backend.setOccupant(matches ? state.settings() : null);
-    subscription.update(backend, channels, notified, lease::reviewed);
+    if (session.hasEnded()) {
+      lease.reviewed(false);
+    } else {
+      subscription.update(backend, channels, notified, lease::reviewed);
+    }
   }
 
   private void pinIf(boolean condition, Pin pin) {
@@ -180,10 +185,10 @@ final class Review {
     }
   }
 
-  /** Goes on after the server has answered, unless the backend or the client has gone meanwhile. */
+  /** Goes on after the server has answered; also without the client, as that saves the backend. */
   private Runnable step(Runnable next) {
     return () -> {
-      if (backend.isOpen() && !session.hasEnded()) {
+      if (backend.isOpen()) {
         session.connection().run(next);
       } else {
         lease.reviewed(false);

@@ -241,12 +241,18 @@ public final class Session implements Connection.Listener, Intake.Target {
       subscription.deliver();
     }
     if (lease != null) {
-      lease.flush(intake.isMidMessage());
+      Lease current = lease;
+      current.flush(intake.isMidMessage());
+      // Before the client hears, or its next connection would find the backend taken.
+      current.settle(intake.isMidMessage());
+      if (lease != current) {
+        return;
+      }
     }
     meter.sent(connection.out().flush());
     connection.read(!holding || connection.in().size() < MAX_HELD_BYTES);
     if (lease != null) {
-      lease.settle(intake.isMidMessage());
+      lease.throttle();
     } else if (holding && claim == null && connection.isWritable()) {
       dispatch();
     }

@@ -86,6 +86,9 @@ final class Tracker {
       return true;
     }
     Footprint footprint = verdict == null ? scan.footprint() : verdict.footprint();
+    if (verdict != null) {
+      backend.fence().reliedOn(verdict.basis());
+    }
     if (!footprint.isEmpty()) {
       if (verdict != null && !prepareFor(scan, footprint)) {
         return false;
@@ -131,10 +134,11 @@ final class Tracker {
   }
 
   /** Adds the verdict on a statement whose transaction is over. */
-  void addLate(Scan scan, Footprint footprint) {
+  void addLate(Scan scan, Verdict verdict) {
+    backend.fence().reliedOn(verdict.basis());
     boolean schemaForeseen = ran.has(Effect.CHANGES_SCHEMA);
     boolean defaultsForeseen = ran.has(Effect.CHANGES_DEFAULTS);
-    addVerified(scan, footprint);
+    addVerified(scan, verdict.footprint());
     schemaChanged &= !schemaForeseen;
     defaultsChanged &= !defaultsForeseen;
     ready(true);
@@ -170,7 +174,7 @@ final class Tracker {
 
   void add(Footprint footprint) {
     ran.add(footprint);
-    backend.fence().soil(footprint);
+    backend.fence().soil(Residue.of(footprint));
     if (isOpaque(footprint) || footprint.has(Effect.NOTIFIES)) {
       backend.notifyAs(lease.session().pid());
     }

@@ -38,6 +38,18 @@ class BackendUpkeepTest {
   }
 
   @Test
+  void clientsThatComeOneAfterAnotherShareOneBackendThoughEachStatementIsLookedUp() {
+    havuz.database("app", "pool_size=5").setting("max_batch_size", 1).start();
+    Set<String> backends = new HashSet<>();
+    for (int i = 0; i < 20; i++) {
+      try (WireClient client = havuz.client().connect()) {
+        backends.add(client.query("SELECT pg_backend_pid() AS new_name_" + i).value());
+      }
+    }
+    assertThat(backends).hasSize(1);
+  }
+
+  @Test
   void anIdleBackendIsClosed() {
     havuz.setting("server_idle_timeout", 0.1).start();
     try (WireClient client = havuz.client().connect()) {

@@ -40,6 +40,7 @@ class BatchingTest {
 
   private final List<WireClient> clients = new ArrayList<>();
   private Pattern traceOfSubject = Pattern.compile("FROM odd|ERROR|FATAL");
+  private String usual = "v::text";
   private TestHavuz havuz;
   private WireClient before;
   private WireClient subject;
@@ -92,10 +93,11 @@ class BatchingTest {
   @ParameterizedTest
   @EnumSource
   void eachGetsTheAnswerOfADirectConnection(Protocol protocol) {
+    usual = "talker()";
     try (WireClient direct = SharedPostgres.direct().connect()) {
       untilBatched(
           protocol,
-          () -> redefine("talker()"),
+          () -> {},
           () -> {
             Reply reply = subject.readReply();
             direct.query("DEALLOCATE ALL");
@@ -144,10 +146,9 @@ class BatchingTest {
     before.query("SET app.tenant = 'first'").orThrow();
     subject.query("SET app.tenant = 'second'").orThrow();
     after.query("SET app.tenant = 'third'; SET search_path = own").orThrow();
+    usual = "current_setting('app.tenant')";
     untilBatched(
-        protocol,
-        () -> redefine("current_setting('app.tenant')"),
-        () -> assertThat(subject.readReply().value()).isEqualTo("second"));
+        protocol, () -> {}, () -> assertThat(subject.readReply().value()).isEqualTo("second"));
   }
 
   @Test
@@ -158,6 +159,44 @@ class BatchingTest {
         () -> {
           assertThat(subject.readReply().value()).isEqualTo("intruder");
           subject.query("RESET search_path").orThrow();
+        });
+  }
+
+  @Test
+  void aHiddenNotificationIsSentOnce() {
+    try (WireClient listener = SharedPostgres.direct().connect()) {
+      listener.query("LISTEN news").orThrow();
+      untilBatched(
+          Protocol.PREPARED,
+          () -> redefine("pg_notify('news', 'hello')::text"),
+          () -> {
+            subject.readReply().orThrow();
+            assertThat(listener.query("SELECT").types()).containsOnlyOnce("A");
+          });
+    }
+  }
+
+  @Test
+  void aFunctionThatHasJustBecomeImmutableCarriesNoTenantAlong() {
+    String define =
+        "CREATE OR REPLACE FUNCTION tenant() RETURNS text %s LANGUAGE plpgsql"
+            + " AS $$ BEGIN RETURN current_setting('app.tenant'); END $$";
+    SharedPostgres.execute(define.formatted("STABLE"));
+    SharedPostgres.execute(
+        """
+        CREATE FUNCTION mine() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT tenant()); END $$;
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+        CREATE POLICY own ON t USING (mine() = id::text)
+        """);
+    before.query("SET app.tenant = 1").orThrow();
+    subject.query("SET app.tenant = 2").orThrow();
+    after.query("SET app.tenant = 3").orThrow();
+    untilBatched(
+        Protocol.PREPARED,
+        () -> SharedPostgres.execute(define.formatted("IMMUTABLE")),
+        () -> {
+          subject.readReply().orThrow();
+          SharedPostgres.execute(define.formatted("STABLE"));
         });
   }
 
@@ -317,8 +356,8 @@ class BatchingTest {
     }
   }
 
-  private static void restoreView() {
-    SharedPostgres.execute("DROP VIEW IF EXISTS odd;" + ODD_VIEW.formatted("v::text"));
+  private void restoreView() {
+    SharedPostgres.execute("DROP VIEW IF EXISTS odd;" + ODD_VIEW.formatted(usual));
   }
 
   /** Changes what the subject reads, behind the pooler's back. */

@@ -114,8 +114,7 @@ class EncryptionTest {
 
   @Test
   void anEncryptedBackendMovesBetweenThreadsAndOutlivesAReload() {
-    // A larger pool may open a second backend while the first is still being reviewed.
-    havuz.setting("default_pool_size", 1);
+
     toServer("verify-full").start();
     Set<String> backends = new HashSet<>();
     for (int round = 0; round < 8; round++) {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients share prepared statements and plans, but never what another's session put into them. */
@@ -108,6 +109,51 @@ class SharedPlanTest {
       }
       second.query("SELECT 1").orThrow();
       SharedPostgres.execute(replacement);
+      assertThat(first.request(run("s"), sync()).value()).isEqualTo("1");
+      assertThat(second.request(run("s"), sync()).value()).isEqualTo("2");
+    }
+  }
+
+  /** Each case is DDL that brings in the function, and a statement that then gives the tenant. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          ALTER POLICY p ON guarded USING (id::text = frozen())          | SELECT min(id) FROM guarded WHERE id > 0
+          ALTER TABLE open ENABLE ROW LEVEL SECURITY                     | SELECT min(id) FROM open
+          DROP TABLE plain; CREATE VIEW plain AS SELECT frozen()::int id | SELECT id FROM plain
+          ALTER TABLE plain ALTER id SET DEFAULT frozen()::int           | INSERT INTO plain DEFAULT VALUES RETURNING id
+          CREATE TRIGGER s BEFORE INSERT ON plain FOR ROW EXECUTE FUNCTION stamp() | INSERT INTO plain VALUES (0) RETURNING id
+          CREATE TRIGGER s BEFORE INSERT ON part FOR ROW EXECUTE FUNCTION stamp()  | INSERT INTO whole VALUES (0) RETURNING id
+          """)
+  void notTheTenantThroughATableChangedAMomentAgo(String change, String sql) {
+    SharedPostgres.resetSchema();
+    SharedPostgres.execute(
+        """
+        CREATE FUNCTION frozen() RETURNS text IMMUTABLE LANGUAGE plpgsql
+          AS $$ BEGIN RETURN current_setting('app.tenant'); END $$;
+        CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql
+          AS $$ BEGIN NEW.id = frozen(); RETURN NEW; END $$;
+        CREATE TABLE guarded AS SELECT id FROM t;
+        ALTER TABLE guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+        CREATE POLICY p ON guarded USING (true);
+        CREATE TABLE open AS SELECT id FROM t;
+        ALTER TABLE open FORCE ROW LEVEL SECURITY;
+        CREATE POLICY p ON open USING (id::text = frozen());
+        CREATE TABLE plain AS SELECT 0 AS id;
+        CREATE TABLE whole (id int) PARTITION BY LIST (id);
+        CREATE TABLE part PARTITION OF whole DEFAULT
+        """);
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient first = havuz.client().parameter("app.tenant", "1").connect();
+        WireClient second = havuz.client().parameter("app.tenant", "2").connect()) {
+      for (WireClient client : List.of(first, second)) {
+        client.request(parse("s", sql), run("s"), sync()).orThrow();
+      }
+      second.query("SELECT 1").orThrow();
+      SharedPostgres.execute(change);
       assertThat(first.request(run("s"), sync()).value()).isEqualTo("1");
       assertThat(second.request(run("s"), sync()).value()).isEqualTo("2");
     }

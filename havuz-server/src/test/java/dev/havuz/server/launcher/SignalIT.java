@@ -85,7 +85,7 @@ class SignalIT {
 
   @Test
   void usr1PausesAndUsr2Resumes() throws IOException {
-files.setting("log_disconnections", 1).writeFiles();
+    files.setting("log_disconnections", 1).writeFiles();
     try (Launched havuz = start();
         WireClient client = havuz.client().connect()) {
       havuz.signal("USR2");
