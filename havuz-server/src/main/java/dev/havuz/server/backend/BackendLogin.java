@@ -9,34 +9,35 @@ import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.pgwire.Wire;
-import dev.havuz.pool.Slot;
 import dev.havuz.server.auth.ServerStep;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import io.netty.channel.EventLoop;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Opens the connection for a slot: logs in, and runs the {@code connect_query}. */
+/** Logs in to one host, for an {@link Opening}. */
 final class BackendLogin extends Dialer {
-  private static final Logger LOG = LoggerFactory.getLogger(BackendLogin.class);
-
-  private final Slot<Backend> slot;
+  private final Opening opening;
+  private final BackendPool pool;
+  private final PoolSettings settings;
   private final Frame frame = new Frame();
   private final Map<String, String> parameters = new LinkedHashMap<>();
   private @Nullable ServerStep step;
   private CancelKey key = new CancelKey(0, "");
 
-  BackendLogin(BackendPool pool, EventLoop loop, Slot<Backend> slot) {
-    super(pool, pool.settings(), loop);
-    this.slot = slot;
+  BackendLogin(
+      Opening opening, BackendPool pool, PoolSettings settings, Host host, EventLoop loop) {
+    super(pool.pools(), new Route(host, settings.config(), settings.tls()), loop);
+    this.opening = opening;
+    this.pool = pool;
+    this.settings = settings;
   }
 
   void start() {
-    dial(null, settings.connectTimeout());
+    dial(null, settings.connectTimeout(), "connect timeout");
   }
 
   @Override
@@ -47,7 +48,7 @@ final class BackendLogin extends Dialer {
     startup.replaceAll((name, value) -> Wire.fromText(value));
     new StartupPacket.Startup(StartupPacket.PROTOCOL_3_0, startup)
         .writeTo(connection.out().buffer());
-    step = pool.pools().authenticator().begin(pool.user(), settings.secret(), pool.scramKeys());
+    step = pools.authenticator().begin(pool.user(), settings.secret(), pool.scramKeys());
   }
 
   @Override
@@ -59,7 +60,8 @@ final class BackendLogin extends Dialer {
       }
       if (frame.type() == BackendMessage.READY_FOR_QUERY && step instanceof ServerStep.Done) {
         in.consume(frame.size());
-        loggedIn(connection);
+        finish();
+        opening.loggedIn(this, connection, key, parameters);
         return;
       }
       take(connection, frame.body());
@@ -69,8 +71,7 @@ final class BackendLogin extends Dialer {
 
   @Override
   void failed(ConnectFailure failure) {
-    LOG.warn("S: {} {}", pool, failure.getMessage());
-    pool.slots().openFailed(slot, failure, failure.isOutage());
+    opening.failed(this, failure);
   }
 
   private void take(Connection connection, BodyReader body) {
@@ -94,8 +95,7 @@ final class BackendLogin extends Dialer {
     if (next instanceof ServerStep.Failed failed) {
       fail(ConnectFailure.rejected(failed.reason()));
     } else if (next instanceof ServerStep.Expensive expensive) {
-      offLoop(
-          pool.pools().hashers(), expensive.work()::get, done -> authenticate(connection, done));
+      offLoop(pools.hashers(), expensive.work()::get, done -> authenticate(connection, done));
     } else if (next instanceof ServerStep.Waiting waiting) {
       byte[] reply = waiting.reply();
       if (reply != null) {
@@ -103,29 +103,5 @@ final class BackendLogin extends Dialer {
         connection.out().flush();
       }
     }
-  }
-
-  private void loggedIn(Connection connection) {
-    finish();
-    Backend backend = new Backend(pool, slot, connection, key, parameters);
-    connection.listen(backend);
-    if (settings.logConnections()) {
-      LOG.info("{} new connection to server (from {})", backend, connection.local());
-    }
-    String connectQuery = settings.target().connectQuery();
-    if (connectQuery == null) {
-      pool.opened(backend);
-      return;
-    }
-    ConnectQuery.run(
-        backend,
-        connectQuery,
-        error -> {
-          if (error == null) {
-            pool.opened(backend);
-          } else {
-            failed(new ConnectFailure(error));
-          }
-        });
   }
 }

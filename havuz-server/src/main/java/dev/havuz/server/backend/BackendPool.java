@@ -13,6 +13,8 @@ import dev.havuz.server.auth.Secret;
 import dev.havuz.server.config.ServerTarget;
 import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -35,6 +37,9 @@ public final class BackendPool implements Connector<Backend> {
   /** How long PostgreSQL waits for others to leave a database that a command needs. */
   private static final Duration EXCLUSIVE_WAIT = Duration.ofSeconds(5);
 
+  /** For this long a login waits for a server that may only be restarting. */
+  private static final Duration RESTART_WAIT = Duration.ofSeconds(5);
+
   private final Pools pools;
   private final PooledDatabase database;
   private final String user;
@@ -52,6 +57,9 @@ public final class BackendPool implements Connector<Backend> {
   private volatile Map<String, String> serverDefaults = Map.of();
   private volatile long lastClientLeftAt = System.nanoTime();
   private volatile boolean obsolete;
+
+  /** Since when no connection could be opened, by {@link System#nanoTime}. */
+  private volatile @Nullable Long failingSince;
 
   BackendPool(
       Pools pools,
@@ -141,9 +149,7 @@ public final class BackendPool implements Connector<Backend> {
 
   /** Whether both pools lead to the same PostgreSQL server, as far as their entries tell. */
   public boolean sharesServerWith(BackendPool other) {
-    ServerTarget ours = settings.target();
-    ServerTarget theirs = other.settings.target();
-    return ours.host().equals(theirs.host()) && ours.port() == theirs.port();
+    return !Collections.disjoint(settings.target().hosts(), other.settings.target().hosts());
   }
 
   /** Replaces the server's backends, since sessions that start from now on have other defaults. */
@@ -171,6 +177,11 @@ public final class BackendPool implements Connector<Backend> {
     }
   }
 
+  /** Replaces every backend, because it may lead to the wrong server. */
+  public void reconnect() {
+    renew();
+  }
+
   /** Undoes {@link Pools#join}. */
   public void leave() {
     lastClientLeftAt = System.nanoTime();
@@ -180,7 +191,7 @@ public final class BackendPool implements Connector<Backend> {
   @Override
   public void open(Slot<Backend> slot) {
     EventLoop loop = pools.transport().loop(slot.lane());
-    loop.execute(() -> new BackendLogin(this, loop, slot).start());
+    loop.execute(() -> new Opening(this, loop, slot).tryNextHost());
   }
 
   @Override
@@ -274,7 +285,32 @@ public final class BackendPool implements Connector<Backend> {
     clients.incrementAndGet();
   }
 
+  boolean isOutageYoung() {
+    Long since = failingSince;
+    long wait = Math.min(RESTART_WAIT.toNanos(), settings.limits().maxRetryDelay().toNanos());
+    return since != null && System.nanoTime() - since < wait;
+  }
+
+  void openFailed(Slot<Backend> slot, ConnectFailure failure) {
+    if (failingSince == null) {
+      failingSince = System.nanoTime();
+    }
+    slots.openFailed(slot, failure, failure.isOutage());
+  }
+
+  /** Replaces the backends that lead to an address which a host no longer has. */
+  void hostMoved(String name, List<InetAddress> addresses) {
+    for (Backend backend : backends) {
+      if (Opening.Origin.of(backend.connection()).host().name().equals(name)
+          && backend.connection().channel().remoteAddress() instanceof InetSocketAddress remote
+          && !addresses.contains(remote.getAddress())) {
+        slots.closeWhenReleased(backend.slot());
+      }
+    }
+  }
+
   void opened(Backend backend) {
+    failingSince = null;
     backends.add(backend);
     if (!backend.parameters().equals(serverDefaults)) {
       serverDefaults = backend.parameters();
@@ -294,7 +330,7 @@ public final class BackendPool implements Connector<Backend> {
     settings = next;
     slots.configure(next.limits());
     if (!next.target().equals(previous.target())) {
-      renew();
+      reconnect();
     }
     ServerTarget was = previous.target();
     ServerTarget now = next.target();

@@ -30,7 +30,7 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
     /** The last word on a backend that has been granted. If not, it is replaced by a new one. */
     boolean accepts(Backend backend);
 
-    /** Whether to wait while the server is down, rather than fail. */
+    /** Whether to wait while the server is down, rather than fail after a few seconds. */
     boolean outwaitsOutage();
   }
 
@@ -118,7 +118,7 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
 
   @Override
   protected boolean outwaitsOutage() {
-    return client.outwaitsOutage();
+    return client.outwaitsOutage() || pool.isOutageYoung();
   }
 
   private void fail(ErrorResponse error) {

@@ -5,23 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.config.Host;
-import dev.havuz.server.config.ServerTarget;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Workers;
 import io.netty.channel.EventLoop;
-import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,28 +30,32 @@ import org.slf4j.LoggerFactory;
  */
 abstract class Dialer implements Connection.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(Dialer.class);
-  private static final AttributeKey<PoolSettings> DIALED_WITH =
-      AttributeKey.valueOf(Dialer.class, "settings");
 
-  protected final BackendPool pool;
-  protected final PoolSettings settings;
-  protected final EventLoop loop;
+  /** How long one address of a host gets, while there are others to try. */
+  private static final int ADDRESS_TIMEOUT_MILLIS = 2000;
+
+  protected final Pools pools;
+  protected final Route route;
+  private final EventLoop loop;
+  private final long startedAt = System.nanoTime();
   private @Nullable Connection connection;
   private @Nullable ScheduledFuture<?> deadline;
   private boolean established;
   private boolean over;
 
-  Dialer(BackendPool pool, PoolSettings settings, EventLoop loop) {
-    this.pool = pool;
-    this.settings = settings;
+  Dialer(Pools pools, Route route, EventLoop loop) {
+    this.pools = pools;
+    this.route = route;
     this.loop = loop;
   }
 
-  /** The settings that lead to the server of a connection, even if a reload has moved its pool. */
-  static PoolSettings settingsLeadingTo(Connection connection, BackendPool pool) {
-    PoolSettings then = connection.channel().attr(DIALED_WITH).get();
-    PoolSettings now = pool.settings();
-    return now.target().equals(then.target()) ? now : then;
+  final Host host() {
+    return route.host();
+  }
+
+  /** When the attempt was made, by {@link System#nanoTime}. Its time-out counts from then. */
+  final long startedAt() {
+    return startedAt;
   }
 
   /** The connection can take the first packet. */
@@ -67,23 +67,21 @@ abstract class Dialer implements Connection.Listener {
   /** The attempt has failed, and its connection is closed. Called at most once. */
   abstract void failed(ConnectFailure failure);
 
-  /** Connects to {@code address}, or without one to wherever the pool's host leads. */
-  final void dial(@Nullable SocketAddress address, Duration timeout) {
+  /** Connects to {@code address}, or without one to wherever the host leads. */
+  final void dial(@Nullable SocketAddress address, Duration timeout, String timeoutReason) {
     if (!timeout.isZero()) {
       deadline =
           loop.schedule(
-              () -> fail(ConnectFailure.outage("connect timeout")),
-              timeout.toNanos(),
+              () -> fail(ConnectFailure.outage(timeoutReason, timeoutReason)),
+              startedAt + timeout.toNanos() - System.nanoTime(),
               TimeUnit.NANOSECONDS);
     }
-    ServerTarget target = settings.target();
-    Host first = target.hosts().get(0);
-    if (first.isUnixSocket()) {
-      connect(List.of(pool.pools().transport().unixAddress(first.socketPath())));
+    if (host().isUnixSocket()) {
+      connect(List.of(pools.transport().unixAddress(host().socketPath())));
     } else if (address != null) {
       connect(List.of(address));
     } else {
-      offLoop(pool.pools().resolvers(), () -> resolve(target), this::connect);
+      pools.resolver().resolve(host().name()).whenCompleteAsync(this::resolved, loop);
     }
   }
 
@@ -124,12 +122,18 @@ abstract class Dialer implements Connection.Listener {
   }
 
   final void fail(ConnectFailure failure) {
-    if (finish()) {
-      if (connection != null) {
-        connection.abort();
-      }
+    if (abandon()) {
       failed(failure);
     }
+  }
+
+  /** Like {@link #finish}, and closes the connection if the attempt was still going. */
+  final boolean abandon() {
+    boolean wasGoing = finish();
+    if (wasGoing && connection != null) {
+      connection.abort();
+    }
+    return wasGoing;
   }
 
   @Override
@@ -143,7 +147,7 @@ abstract class Dialer implements Connection.Listener {
 
   @Override
   public void onClosed() {
-    fail(ConnectFailure.outage("it closed the connection"));
+    fail(ConnectFailure.outage("it closed the connection", "server conn crashed?"));
   }
 
   @Override
@@ -151,17 +155,24 @@ abstract class Dialer implements Connection.Listener {
     fail(ConnectFailure.rejected(describe(cause)));
   }
 
-  private static List<SocketAddress> resolve(ServerTarget target) throws UnknownHostException {
-    return Stream.of(InetAddress.getAllByName(target.hosts().get(0).name()))
-        .<SocketAddress>map(address -> new InetSocketAddress(address, target.port()))
-        .toList();
+  private void resolved(@Nullable List<InetAddress> addresses, @Nullable Throwable failure) {
+    if (addresses == null) {
+      String cause = "cannot look up " + host().name() + ": " + describe(requireNonNull(failure));
+      fail(ConnectFailure.outage(cause, "server DNS lookup failed"));
+    } else if (!over) {
+      connect(
+          addresses.stream()
+              .<SocketAddress>map(address -> new InetSocketAddress(address, host().port()))
+              .toList());
+    }
   }
 
   private void connect(List<SocketAddress> addresses) {
-    LOG.debug("S: {} connecting to {}", pool, addresses.get(0));
-    pool.pools()
+    LOG.debug("connecting to {}", addresses.get(0));
+    int timeoutMillis = addresses.size() > 1 ? ADDRESS_TIMEOUT_MILLIS : 0;
+    pools
         .transport()
-        .connect(loop, addresses.get(0), created -> connection = created)
+        .connect(loop, addresses.get(0), timeoutMillis, created -> connection = created)
         .addListener(
             attempt -> {
               if (over) {
@@ -180,9 +191,8 @@ abstract class Dialer implements Connection.Listener {
 
   private void negotiate() {
     Connection connected = requireNonNull(connection);
-    connected.channel().attr(DIALED_WITH).set(settings);
-    connected.keepAlive(settings.tcpKeepalive());
-    if (connected.isTcp() && settings.tls().mode().enabled()) {
+    connected.tune(route.config());
+    if (connected.isTcp() && route.tls().mode().enabled()) {
       new StartupPacket.SslRequest().writeTo(connected.out().buffer());
       connected.out().flush();
     } else {
@@ -199,19 +209,19 @@ abstract class Dialer implements Connection.Listener {
       fail(ConnectFailure.outage("it answered the SSL request with an error"));
     } else if (in.size() > 0 || (answer != 'S' && answer != 'N')) {
       fail(ConnectFailure.rejected("invalid answer to the SSL request"));
-    } else if (answer == 'S' && settings.tls().isLoaded()) {
+    } else if (answer == 'S' && route.tls().isLoaded()) {
       // Not by way of the hashers, whose queue anybody can fill with wrong passwords.
       startTls(connected);
     } else if (answer == 'S') {
       connected.read(false);
       offLoop(
-          pool.pools().hashers(),
+          pools.hashers(),
           () -> {
-            settings.tls().load();
+            route.tls().load();
             return connected;
           },
           this::startTls);
-    } else if (settings.tls().mode().required()) {
+    } else if (route.tls().mode().required()) {
       fail(ConnectFailure.rejected("server refused SSL"));
     } else {
       establish(connected);
@@ -219,9 +229,8 @@ abstract class Dialer implements Connection.Listener {
   }
 
   private void startTls(Connection connected) {
-    ServerTarget target = settings.target();
     connected.startTls(
-        settings.tls().newHandler(connected.channel().alloc(), target.host(), target.port()),
+        route.tls().newHandler(connected.channel().alloc(), host().name(), host().port()),
         failure -> {
           if (failure == null) {
             establish(connected);

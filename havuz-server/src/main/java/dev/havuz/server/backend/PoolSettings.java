@@ -56,14 +56,6 @@ public record PoolSettings(
     return config.get(Settings.SERVER_CONNECT_TIMEOUT);
   }
 
-  Duration cancelTimeout() {
-    return config.get(Settings.CANCEL_WAIT_TIMEOUT);
-  }
-
-  boolean tcpKeepalive() {
-    return config.get(Settings.TCP_KEEPALIVE);
-  }
-
   boolean logConnections() {
     return config.get(Settings.LOG_CONNECTIONS);
   }

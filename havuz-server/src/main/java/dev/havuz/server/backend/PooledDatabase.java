@@ -4,8 +4,10 @@ import dev.havuz.pool.Cap;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Stats;
+import java.util.List;
 
 /** What the pools of one database share. It lives for as long as the database is in use. */
 public final class PooledDatabase {
@@ -15,6 +17,7 @@ public final class PooledDatabase {
   private final Catalog catalog = new Catalog();
   private volatile Database entry;
   private volatile boolean paused;
+  private HostList hostList = new HostList(List.of());
 
   PooledDatabase(Database entry, Cap<Backend> cap) {
     this.name = entry.name();
@@ -45,6 +48,14 @@ public final class PooledDatabase {
   /** Whether this database was paused by name. */
   public boolean isPaused() {
     return paused;
+  }
+
+  /** What its pools have found out about these hosts. */
+  synchronized HostList hostList(List<Host> hosts) {
+    if (!hostList.consistsOf(hosts)) {
+      hostList = new HostList(hosts);
+    }
+    return hostList;
   }
 
   Cap<Backend> cap() {

@@ -7,7 +7,10 @@ import dev.havuz.pool.Cap;
 import dev.havuz.server.auth.ServerAuthenticator;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Host;
+import dev.havuz.server.config.Peer;
 import dev.havuz.server.config.Settings;
+import dev.havuz.server.dns.Resolver;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.ServerTls;
@@ -27,6 +30,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +45,8 @@ public final class Pools implements AutoCloseable {
 
   private final Transport transport;
   private final Workers hashers;
-  private final Workers resolvers = new Workers("havuz-dns", 8);
+  private final Resolver resolver;
+  private final Peers peers = new Peers(this);
   private final SecureRandom random = new SecureRandom();
   private final ServerAuthenticator authenticator = new ServerAuthenticator(random);
   private final AtomicLong connectionIds = new AtomicLong();
@@ -67,6 +72,9 @@ public final class Pools implements AutoCloseable {
     this.hashers = hashers;
     this.config = config;
     this.tls = tls;
+    this.resolver =
+        new Resolver(
+            config, (name, addresses) -> pools().forEach(pool -> pool.hostMoved(name, addresses)));
     this.broker = new Broker<>(transport.lanes(), System::nanoTime, new SplittableRandom());
     configure(config, tls);
     every(TICK_MILLIS, broker::tick);
@@ -100,6 +108,7 @@ public final class Pools implements AutoCloseable {
     databases.keySet().removeIf(name -> config.database(name) == null);
     databases.forEach((name, db) -> db.configure(config, requireNonNull(config.database(name))));
     userCaps.forEach(this::limit);
+    resolver.configure(config, hostNames());
     for (Database entry : config.databases()) {
       database(entry);
       String forcedUser = entry.target().forcedUser();
@@ -137,6 +146,14 @@ public final class Pools implements AutoCloseable {
     return List.copyOf(all);
   }
 
+  public Resolver resolver() {
+    return resolver;
+  }
+
+  public Peers peers() {
+    return peers;
+  }
+
   /** A number that no other client or backend has. */
   public long nextConnectionId() {
     return connectionIds.incrementAndGet();
@@ -147,7 +164,7 @@ public final class Pools implements AutoCloseable {
   public synchronized void close() {
     timer.shutdownNow();
     pause(true);
-    resolvers.close();
+    resolver.close();
   }
 
   Transport transport() {
@@ -158,8 +175,8 @@ public final class Pools implements AutoCloseable {
     return hashers;
   }
 
-  Workers resolvers() {
-    return resolvers;
+  synchronized Route routeTo(Host host) {
+    return new Route(host, config, tls);
   }
 
   ServerAuthenticator authenticator() {
@@ -193,14 +210,39 @@ public final class Pools implements AutoCloseable {
         entry.name(),
         name -> {
           PooledDatabase database = new PooledDatabase(entry, broker.newCap());
+          if (entry.fromFallback()) {
+            LOG.info("registered new auto-database: {}", name);
+          }
           database.configure(config, entry);
           return database;
         });
   }
 
+  private Set<String> hostNames() {
+    return Stream.concat(
+            databases.values().stream()
+                .flatMap(database -> database.entry().target().hosts().stream()),
+            config.peers().stream().map(Peer::host))
+        .map(Host::name)
+        .collect(Collectors.toSet());
+  }
+
   private void limit(String user, Cap<Backend> cap) {
-    Integer own = config.userOverride(Settings.MAX_USER_CONNECTIONS, user);
-    cap.limit(own == null ? config.get(Settings.MAX_USER_CONNECTIONS) : own);
+    cap.limit(config.forUser(Settings.MAX_USER_CONNECTIONS, user));
+  }
+
+  private boolean hasIdledOut(BackendPool pool, long now) {
+    long idle = pool.nanosWithoutClients(now);
+    long autodbLimit = config.get(Settings.AUTODB_IDLE_TIMEOUT).toNanos();
+    long poolLimit = config.get(Settings.POOL_IDLE_TIMEOUT).toNanos();
+    if (autodbLimit > 0 && idle >= autodbLimit && pool.settings().database().fromFallback()) {
+      return true;
+    }
+    boolean keepsMinimum = pool.isStanding() && pool.settings().limits().minimum() > 0;
+    return poolLimit > 0
+        && idle >= poolLimit
+        && !keepsMinimum
+        && pool.slots().status().connections() == 0;
   }
 
   private void applyPause(BackendPool pool) {
@@ -212,8 +254,9 @@ public final class Pools implements AutoCloseable {
     pool.retire();
   }
 
-  /** An executor would stop repeating a task that has once thrown. */
-  private void every(long millis, Runnable task) {
+  /** Repeats a quick task on the timer's thread, until the pools are closed. */
+  public void every(long millis, Runnable task) {
+    // An executor would stop repeating a task that has once thrown.
     Runnable guarded =
         () -> {
           try {
@@ -233,10 +276,9 @@ public final class Pools implements AutoCloseable {
       databases.values().forEach(database -> database.stats().endPeriod(now - periodStart));
       periodStart = now;
     }
-    long idleLimit = config.get(Settings.AUTODB_IDLE_TIMEOUT).toNanos();
+    resolver.checkZones(now);
     for (BackendPool pool : all) {
-      boolean idle = idleLimit > 0 && pool.nanosWithoutClients(now) >= idleLimit;
-      if (idle && !pool.isObsolete() && pool.settings().database().fromFallback()) {
+      if (!pool.isObsolete() && hasIdledOut(pool, now)) {
         retire(pool);
       }
     }

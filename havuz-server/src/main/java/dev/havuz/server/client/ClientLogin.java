@@ -68,7 +68,7 @@ final class ClientLogin implements Connection.Listener {
       refuse(tooManyClients().toFatal());
     } else if (connection.isOpen()) {
       LOG.debug("{} connected", client);
-      connection.keepAlive(config.get(Settings.TCP_KEEPALIVE));
+      connection.tune(config);
       client.limitLogin(config.get(Settings.CLIENT_LOGIN_TIMEOUT));
     }
   }

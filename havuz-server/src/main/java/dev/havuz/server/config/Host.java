@@ -29,7 +29,9 @@ public record Host(String name, int port) {
 
   @Override
   public String toString() {
-    return name + ":" + port;
+    return isUnixSocket()
+        ? "unix:" + port
+        : (name.contains(":") ? "[" + name + "]" : name) + ":" + port;
   }
 
   static String checkName(String name) throws InvalidValue {

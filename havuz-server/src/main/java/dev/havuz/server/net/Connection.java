@@ -3,13 +3,13 @@ package dev.havuz.server.net;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.server.config.Config;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.handler.codec.DecoderException;
@@ -145,9 +145,10 @@ public final class Connection {
     }
   }
 
-  public void keepAlive(boolean wanted) {
-    if (wanted && isTcp()) {
-      channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+  /** Applies the {@code tcp_*} settings. */
+  public void tune(Config config) {
+    if (isTcp() && channel.isOpen()) {
+      TcpOptions.apply(config, channel);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.havuz.server.net;
 
+import dev.havuz.server.config.Host;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -125,8 +126,14 @@ public final class Transport implements AutoCloseable {
     return loops.get(lane);
   }
 
+  /** A path that starts with {@code @} is in Linux's abstract namespace, which needs epoll. */
   public SocketAddress unixAddress(String path) {
-    return mechanism.unixAddress().apply(path);
+    boolean isAbstract = Host.isAbstract(path) && hasAbstractSockets();
+    return mechanism.unixAddress().apply(isAbstract ? "\0" + path.substring(1) : path);
+  }
+
+  public boolean hasAbstractSockets() {
+    return Epoll.isAvailable();
   }
 
   /** Starts listening, and calls {@code onAccept} on the loop of each new connection. */
@@ -142,14 +149,24 @@ public final class Transport implements AutoCloseable {
         .bind(address);
   }
 
-  /** Starts connecting to a resolved address. {@code onCreate} sees the connection at once. */
+  /** Has a listener hand over a TCP client only once it has sent something, where it can. */
+  public void deferAccept(Channel listener, int seconds) {
+    if (listener instanceof EpollServerSocketChannel tcp) {
+      tcp.config().setTcpDeferAccept(seconds);
+    }
+  }
+
+  /**
+   * Starts connecting to a resolved address. {@code onCreate} sees the connection at once. A
+   * time-out of 0 is none.
+   */
   public ChannelFuture connect(
-      EventLoop loop, SocketAddress address, Consumer<Connection> onCreate) {
+      EventLoop loop, SocketAddress address, int timeoutMillis, Consumer<Connection> onCreate) {
     return new Bootstrap()
         .group(loop)
         .channelFactory(address instanceof InetSocketAddress ? mechanism.tcp() : mechanism.unix())
         .disableResolver()
-        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
+        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
         // A failed write must not close the socket before the server's last words are read.
         .option(ChannelOption.AUTO_CLOSE, false)
         .handler(initializer(onCreate))

@@ -13,6 +13,8 @@ import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -26,6 +28,7 @@ class OutageTest {
   void aClientOutlivesARestartOfTheServer() {
     try (ThrowawayPostgres server = ThrowawayPostgres.start()) {
       String target = "host=127.0.0.1 dbname=postgres user=postgres port=" + server.port();
+      havuz.setting("server_login_retry", 0.1);
       havuz.databaseLine("used", target).databaseLine("unused", target).start();
       try (WireClient client = havuz.client().database("used").connect()) {
         backendOf(client);
@@ -43,9 +46,22 @@ class OutageTest {
   }
 
   @Test
+  void aLoginWaitsOutTheFirstSecondsOfAnOutage() {
+    relay.holdNewConnections();
+    havuz.setting("server_connect_timeout", 0.5).start();
+    CompletableFuture<?> login =
+        CompletableFuture.runAsync(() -> assertServed(havuz.client().database("relayed")));
+
+    await().until(() -> relay.accepted() > 1);
+    relay.release();
+
+    assertThat(login).succeedsWithin(Duration.ofSeconds(30));
+  }
+
+  @Test
   void aSilentServerIsGivenUpOn() {
     relay.holdNewConnections();
-    havuz.setting("server_connect_timeout", 0.1).start();
+    havuz.setting("server_connect_timeout", 0.1).setting("server_login_retry", 0.1).start();
     assertThat(refusal(havuz.client().database("relayed")))
         .hasMessageContainingAll("08006", "connect timeout");
 

@@ -1,0 +1,132 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.CancelKey;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pool.Slot;
+import dev.havuz.server.config.Host;
+import dev.havuz.server.config.HostBalancing;
+import dev.havuz.server.net.Connection;
+import io.netty.channel.EventLoop;
+import io.netty.util.AttributeKey;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens the connection for a slot: tries the hosts until one takes the login, and runs the {@code
+ * connect_query}. Where the hosts are equals, a silent one has the next tried beside it. All of it
+ * runs on one loop.
+ */
+final class Opening {
+  private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
+  private static final long HEAD_START_MILLIS = 500;
+  private static final AttributeKey<Origin> ORIGIN = AttributeKey.valueOf(Opening.class, "origin");
+
+  /** What a backend was opened with. A reload may since have moved its pool elsewhere. */
+  record Origin(Host host, PoolSettings settings) {
+    static Origin of(Connection connection) {
+      return connection.channel().attr(ORIGIN).get();
+    }
+  }
+
+  private final BackendPool pool;
+  private final PoolSettings settings;
+  private final EventLoop loop;
+  private final Slot<Backend> slot;
+  private final HostList hosts;
+  private final Deque<Host> untried;
+  private final List<BackendLogin> attempts = new ArrayList<>();
+  private @Nullable ScheduledFuture<?> headStart;
+  private @Nullable ConnectFailure failure;
+
+  Opening(BackendPool pool, EventLoop loop, Slot<Backend> slot) {
+    this.pool = pool;
+    this.settings = pool.settings();
+    this.loop = loop;
+    this.slot = slot;
+    this.hosts = pool.database().hostList(settings.target().hosts());
+    this.untried =
+        new ArrayDeque<>(
+            hosts.order(
+                settings.database().balancing(),
+                settings.limits().maxRetryDelay(),
+                System.nanoTime()));
+  }
+
+  void tryNextHost() {
+    endHeadStart();
+    BackendLogin attempt = new BackendLogin(this, pool, settings, untried.remove(), loop);
+    attempts.add(attempt);
+    if (!untried.isEmpty() && settings.database().balancing() == HostBalancing.ROUND_ROBIN) {
+      headStart = loop.schedule(this::tryNextHost, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
+    }
+    attempt.start();
+  }
+
+  void failed(BackendLogin attempt, ConnectFailure cause) {
+    attempts.remove(attempt);
+    long now = System.nanoTime();
+    if (hosts.failed(attempt.host(), attempt.startedAt(), now)) {
+      log(attempt.host(), cause, Duration.ofNanos(now - attempt.startedAt()));
+    }
+    // What a server has said tells a client more than another's silence.
+    failure = failure == null || failure.isOutage() ? cause : failure;
+    if (!untried.isEmpty()) {
+      tryNextHost();
+    } else if (attempts.isEmpty()) {
+      pool.openFailed(slot, failure);
+    }
+  }
+
+  void loggedIn(
+      BackendLogin winner, Connection connection, CancelKey key, Map<String, String> parameters) {
+    endHeadStart();
+    for (BackendLogin overtaken : attempts.subList(0, attempts.indexOf(winner))) {
+      hosts.failed(overtaken.host(), overtaken.startedAt(), System.nanoTime());
+    }
+    attempts.forEach(Dialer::abandon);
+    hosts.succeeded(winner.host());
+    connection.channel().attr(ORIGIN).set(new Origin(winner.host(), settings));
+    Backend backend = new Backend(pool, slot, connection, key, parameters);
+    connection.listen(backend);
+    if (settings.logConnections()) {
+      LOG.info("{} new connection to server (from {})", backend, connection.local());
+    }
+    String connectQuery = settings.target().connectQuery();
+    if (connectQuery == null) {
+      pool.opened(backend);
+    } else {
+      ConnectQuery.run(backend, connectQuery, error -> prepared(backend, error));
+    }
+  }
+
+  private void prepared(Backend backend, @Nullable ErrorResponse error) {
+    if (error == null) {
+      pool.opened(backend);
+    } else {
+      pool.openFailed(slot, new ConnectFailure(error));
+    }
+  }
+
+  private void endHeadStart() {
+    if (headStart != null) {
+      headStart.cancel(false);
+    }
+  }
+
+  private void log(Host host, ConnectFailure cause, Duration age) {
+    String server = "S-" + pool.pools().nextConnectionId() + ": " + pool + "@" + host;
+    LOG.warn("{} {}", server, cause.getMessage());
+    if (settings.logDisconnections()) {
+      LOG.info("{} closing because: {} (age={}s)", server, cause.reason(), age.toSeconds());
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.havuz.server.net;
+
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Setting;
+import dev.havuz.server.config.Settings;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.nio.NioChannelOption;
+import jdk.net.ExtendedSocketOptions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Puts the {@code tcp_*} settings on a socket. Where one is 0, the system's default stays. */
+final class TcpOptions {
+  private static final Logger LOG = LoggerFactory.getLogger(TcpOptions.class);
+
+  private TcpOptions() {}
+
+  static void apply(Config config, Channel channel) {
+    ChannelConfig socket = channel.config();
+    set(socket, ChannelOption.SO_SNDBUF, config, Settings.TCP_SOCKET_BUFFER);
+    set(socket, ChannelOption.SO_RCVBUF, config, Settings.TCP_SOCKET_BUFFER);
+    boolean epoll = channel instanceof EpollSocketChannel;
+    if (epoll) {
+      set(socket, EpollChannelOption.TCP_USER_TIMEOUT, config, Settings.TCP_USER_TIMEOUT);
+    }
+    if (!config.get(Settings.TCP_KEEPALIVE)) {
+      return;
+    }
+    socket.setOption(ChannelOption.SO_KEEPALIVE, true);
+    set(
+        socket,
+        epoll
+            ? EpollChannelOption.TCP_KEEPIDLE
+            : NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPIDLE),
+        config,
+        Settings.TCP_KEEPIDLE);
+    set(
+        socket,
+        epoll
+            ? EpollChannelOption.TCP_KEEPINTVL
+            : NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPINTERVAL),
+        config,
+        Settings.TCP_KEEPINTVL);
+    set(
+        socket,
+        epoll
+            ? EpollChannelOption.TCP_KEEPCNT
+            : NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPCOUNT),
+        config,
+        Settings.TCP_KEEPCNT);
+  }
+
+  private static void set(
+      ChannelConfig socket,
+      ChannelOption<Integer> option,
+      Config config,
+      Setting<Integer> setting) {
+    int value = config.get(setting);
+    try {
+      if (value > 0 && !socket.setOption(option, value)) {
+        LOG.debug("{} cannot be set on this system", setting);
+      }
+    } catch (ChannelException e) {
+      LOG.warn("{} = {} could not be set: {}", setting, value, e.getMessage());
+    }
+  }
+}
