@@ -48,6 +48,12 @@ final class IdleSlots<C> {
     return best;
   }
 
+  /** The longest idle of those that suit the waiter, or else the best. */
+  @Nullable Slot<C> longestIdleFor(Waiter<C> waiter) {
+    Slot<C> longest = longestIdle();
+    return longest == null || waiter.rank(longest.connection()) >= 0 ? longest : bestFor(waiter);
+  }
+
   @Nullable Slot<C> longestIdle() {
     Slot<C> longest = null;
     for (List<Slot<C>> lane : lanes) {

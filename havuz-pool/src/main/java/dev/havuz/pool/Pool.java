@@ -29,6 +29,11 @@ public final class Pool<C> {
   private PoolLimits limits;
   private int connections;
   private int inheriting;
+
+  /** The slots of {@link Waiter#isDedicated} waiters, which serve no other. */
+  private int dedicatedLent;
+
+  private int dedicatedOpening;
   int generation;
   private boolean paused;
 
@@ -51,7 +56,14 @@ public final class Pool<C> {
     broker.lock.lock();
     try {
       waiters.register(waiter, now);
-      Slot<C> slot = count(State.IDLE) == 0 ? null : idle.bestFor(waiter);
+      if (waiter.isDedicated()) {
+        acquireDedicated(waiter, now);
+        return null;
+      }
+      Slot<C> slot =
+          count(State.IDLE) == 0
+              ? null
+              : waiter.takesLongestIdle() ? idle.longestIdleFor(waiter) : idle.bestFor(waiter);
       if (slot != null) {
         lend(slot);
         return slot;
@@ -161,7 +173,9 @@ public final class Pool<C> {
           slot.connection = connection;
           slot.openedAt = now;
           slot.idleSince = now;
-          backoff.reset();
+          if (!slot.dedicated) {
+            backoff.reset();
+          }
           Waiter<C> claimant = slot.claimant;
           if (claimant != null && retirement(slot, now) == null) {
             slot.claimant = null;
@@ -183,8 +197,13 @@ public final class Pool<C> {
   public void openFailed(Slot<C> slot, Exception cause, boolean outage) {
     broker.locked(
         () -> {
+          Waiter<C> alone = slot.dedicatedTo();
+          if (alone != null) {
+            slot.claimant = null;
+            alone.refused(cause);
+          }
           requeueClaimant(slot);
-          if (slot.generation == generation) {
+          if (alone == null && slot.generation == generation) {
             backoff.failed(cause, outage, now(), limits.maxRetryDelay());
             if (!hasWorkingConnection()) {
               refuse(waiter -> !(outage && waiter.outwaitsOutage()), cause);
@@ -295,6 +314,24 @@ public final class Pool<C> {
         });
   }
 
+  private void acquireDedicated(Waiter<C> waiter, long now) {
+    Slot<C> spare = idle.longestIdle();
+    if (spare != null && (room(now, 0) <= 0 || caps.firstFull() != null)) {
+      giveWay(spare, waiter);
+    } else if (spare != null) {
+      open(waiter);
+    } else {
+      waiters.add(waiter);
+      grow(now);
+    }
+  }
+
+  /** Closes a free connection, so that a dedicated one can have its place. */
+  private void giveWay(Slot<C> slot, Waiter<C> waiter) {
+    slot.claimant = waiter;
+    retire(slot, Retirement.EVICTED);
+  }
+
   /** Decides what becomes of a connection that has just become free. */
   private void place(Slot<C> slot, long now) {
     Retirement retirement = retirement(slot, now);
@@ -311,6 +348,9 @@ public final class Pool<C> {
     Waiter<C> next = connections > 1 ? waiters.firstNear(slot.lane) : waiters.first();
     if (next == null) {
       move(slot, State.IDLE);
+    } else if (next.isDedicated()) {
+      waiters.remove(next);
+      giveWay(slot, next);
     } else {
       waiters.remove(next);
       lend(slot);
@@ -334,7 +374,7 @@ public final class Pool<C> {
     if (paused) {
       return Retirement.PAUSED;
     }
-    if (slot.isObsolete()) {
+    if (slot.isObsolete() || (slot.dedicated && slot.used)) {
       return Retirement.OBSOLETE;
     }
     long lifetime = limits.lifetime().toNanos();
@@ -389,7 +429,8 @@ public final class Pool<C> {
 
   /** How many more connections the waiters need and the pool's own limits allow. */
   private int shortfall(long now) {
-    int unserved = waiters.size() - count(State.OPENING) - count(State.CLEANING);
+    int unserved =
+        waiters.size() - (count(State.OPENING) - dedicatedOpening) - count(State.CLEANING);
     if (unserved <= 0) {
       return 0;
     }
@@ -419,8 +460,15 @@ public final class Pool<C> {
     }
   }
 
+  /** Opens a connection for the first waiter that has none coming, or for the minimum. */
   private void open() {
-    open(null);
+    Waiter<C> next = waiters.at(count(State.OPENING) - dedicatedOpening);
+    if (next != null && next.isDedicated()) {
+      waiters.remove(next);
+      open(next);
+    } else {
+      open(null);
+    }
   }
 
   private void open(@Nullable Waiter<C> claimant) {
@@ -429,7 +477,9 @@ public final class Pool<C> {
     double lifetimeShare = 1 - LIFETIME_JITTER * broker.random.nextDouble();
     Slot<C> slot = new Slot<>(this, lane, generation, lifetimeShare);
     slot.claimant = claimant;
-    tally(State.OPENING, 1);
+    slot.dedicated = claimant != null && claimant.isDedicated();
+    slot.reserve = claimant == null && connections >= limits.sizeOrUnlimited();
+    tally(slot, 1);
     connections++;
     caps.countConnections(1);
     connector.open(slot);
@@ -495,15 +545,20 @@ public final class Pool<C> {
     if (slot.state == State.IDLE) {
       idle.remove(slot);
     }
-    tally(slot.state, -1);
+    tally(slot, -1);
     slot.state = to;
-    tally(to, 1);
+    tally(slot, 1);
     if (to == State.IDLE) {
       idle.add(slot);
     }
   }
 
-  private void tally(State state, int delta) {
+  private void tally(Slot<C> slot, int delta) {
+    State state = slot.state;
+    if (slot.dedicated) {
+      dedicatedOpening += state == State.OPENING ? delta : 0;
+      dedicatedLent += state == State.LENT ? delta : 0;
+    }
     counts[state.ordinal()] += delta;
     if (state == State.CLOSING) {
       caps.countClosing(delta);
@@ -515,7 +570,7 @@ public final class Pool<C> {
   }
 
   private boolean hasWorkingConnection() {
-    return count(State.IDLE) + count(State.LENT) + count(State.CLEANING) > 0;
+    return count(State.IDLE) + count(State.LENT) + count(State.CLEANING) > dedicatedLent;
   }
 
   private long now() {

@@ -36,6 +36,8 @@ public final class Slot<C> {
   boolean used;
   boolean dirty;
   boolean doomed;
+  boolean dedicated;
+  boolean reserve;
 
   /** The pool that gets this place once the connection has closed. */
   @Nullable Pool<C> heir;
@@ -53,6 +55,16 @@ public final class Slot<C> {
   /** The connection, once it is open. */
   public C connection() {
     return requireNonNull(connection);
+  }
+
+  /** The waiter that it is being opened for alone, if any. For {@link Connector#open}. */
+  public @Nullable Waiter<C> dedicatedTo() {
+    return dedicated ? claimant : null;
+  }
+
+  /** Whether it is beyond the pool's size, and was opened from its reserve. */
+  public boolean isReserve() {
+    return reserve;
   }
 
   /** The lane to open the connection on, or that it was last released on. */

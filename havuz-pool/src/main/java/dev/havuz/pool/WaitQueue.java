@@ -1,6 +1,7 @@
 package dev.havuz.pool;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +74,19 @@ final class WaitQueue<C> {
       }
     }
     return first;
+  }
+
+  /** The waiter that has {@code ahead} others before it, which must be few. */
+  @Nullable Waiter<C> at(int ahead) {
+    List<Waiter<C>> front = new ArrayList<>();
+    for (Lane<C> lane : lanes) {
+      Waiter<C> waiter = lane.first;
+      for (int i = 0; i <= ahead && waiter != null; i++, waiter = waiter.next) {
+        front.add(waiter);
+      }
+    }
+    front.sort(Comparator.comparingLong(waiter -> waiter.ticket));
+    return ahead < front.size() ? front.get(ahead) : null;
   }
 
   /** The first waiter of {@code lane} if it is close behind the first of all, else that one. */

@@ -35,6 +35,20 @@ public abstract class Waiter<C> {
     return 0;
   }
 
+  /** Whether, of the idle connections that suit it, it takes the longest idle and not the best. */
+  protected boolean takesLongestIdle() {
+    return false;
+  }
+
+  /**
+   * Whether it needs a connection that is opened for it alone, and that it will close rather than
+   * release. That takes a place like any other, if need be that of an idle one. A failure to open
+   * it is only this waiter's, who cannot withdraw once the opening has begun.
+   */
+  protected boolean isDedicated() {
+    return false;
+  }
+
   /** Whether to go on waiting while the server cannot be reached. */
   protected boolean outwaitsOutage() {
     return true;

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.havuz.pool.World.Client;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -81,6 +83,54 @@ class PoolTest {
     world.settle();
     assertThat(first.slot).isNotNull().isNotSameAs(dead);
     assertThat(second.slot).isNull();
+  }
+
+  @Test
+  void aDedicatedWaiterTakesThePlaceOfAnIdleConnection() {
+    Pool<String> pool = world.pool(1);
+    Client ordinary = world.ask(pool, 0);
+    world.settle();
+    ordinary.release();
+
+    Client own = world.askForOwn(pool, 0);
+    world.settle();
+
+    assertThat(world.retirements).containsExactly(Retirement.EVICTED);
+    assertThat(own.slot).isNotNull().isNotSameAs(ordinary.slot);
+  }
+
+  @Test
+  void aDedicatedWaitersFailureIsItsOwn() {
+    Pool<String> pool = world.pool(2);
+    Client own = world.askForOwn(pool, 0);
+    Client ordinary = world.ask(pool, 0);
+
+    pool.openFailed(world.opening.remove(), new Exception("not allowed"), false);
+    world.settle();
+
+    assertThat(own.refusal).hasMessage("not allowed");
+    assertThat(ordinary.refusal).isNull();
+    assertThat(ordinary.slot).isNotNull();
+  }
+
+  @Test
+  void roundRobinUsesEveryIdleConnectionInTurn() {
+    Pool<String> pool = world.pool(3);
+    List<Client> clients = ask(pool, 3);
+    world.settle();
+    clients.forEach(Client::release);
+    Client client = clients.get(0);
+    client.roundRobin = true;
+
+    Set<Slot<String>> used = new HashSet<>();
+    for (int i = 0; i < 3; i++) {
+      world.pass(Duration.ofMillis(1));
+      client.acquire();
+      used.add(client.slot);
+      client.release();
+    }
+
+    assertThat(used).hasSize(3);
   }
 
   @Test

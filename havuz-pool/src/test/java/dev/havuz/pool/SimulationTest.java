@@ -70,8 +70,7 @@ class SimulationTest {
 
     private void step() {
       switch (random.nextInt(10)) {
-        case 0, 1, 2 ->
-            clients.add(world.ask(any(List.copyOf(sizes.keySet())), random.nextInt(World.LANES)));
+        case 0, 1, 2 -> ask(any(List.copyOf(sizes.keySet())), random.nextInt(World.LANES));
         case 3, 4 -> ifAny(world.served, this::finish);
         case 5, 6 -> ifAny(List.copyOf(world.opening), this::connect);
         case 7 -> ifAny(List.copyOf(world.closing), slot -> world.closeOne());
@@ -80,12 +79,17 @@ class SimulationTest {
       }
     }
 
+    private void ask(Pool<String> pool, int lane) {
+      clients.add(random.nextInt(6) == 0 ? world.askForOwn(pool, lane) : world.ask(pool, lane));
+    }
+
     private void connect(Slot<String> slot) {
       if (random.nextInt(5) > 0) {
         world.openOne();
       } else {
         world.opening.remove(slot);
         slot.pool.openFailed(slot, new Exception("down"), true);
+        clients.removeIf(client -> client.dedicated && client.refusal != null);
       }
     }
 

@@ -54,6 +54,13 @@ final class World {
     return client;
   }
 
+  Client askForOwn(Pool<String> pool, int lane) {
+    Client client = new Client(pool, lane);
+    client.dedicated = true;
+    client.acquire();
+    return client;
+  }
+
   void pass(Duration time) {
     now += time.toNanos();
     broker.tick();
@@ -86,6 +93,8 @@ final class World {
     Slot<String> slot;
     Exception refusal;
     boolean timedOut;
+    boolean dedicated;
+    boolean roundRobin;
 
     Client(Pool<String> pool, int lane) {
       super(lane);
@@ -100,6 +109,16 @@ final class World {
       }
     }
 
+    @Override
+    protected boolean isDedicated() {
+      return dedicated;
+    }
+
+    @Override
+    protected boolean takesLongestIdle() {
+      return roundRobin;
+    }
+
     void release() {
       pool.release(slot, lane, false);
     }
@@ -107,6 +126,7 @@ final class World {
     @Override
     protected void granted(Slot<String> granted) {
       assertThat(slot).as("granted twice").isNull();
+      assertThat(granted.dedicated).as("opened for its kind of waiter").isEqualTo(dedicated);
       slot = granted;
       served.add(this);
     }
