@@ -1,5 +1,6 @@
 package dev.havuz.server.client;
 
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.pgwire.Wire;
@@ -9,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 
 /**
  * What a startup packet asks for.
@@ -22,10 +22,10 @@ record LoginRequest(
     int version,
     String user,
     String database,
+    Replication replication,
     Map<String, String> settings,
     List<String> unknownOptions) {
   private static final String OPTIONS = "options";
-  private static final Set<String> FALSE = Set.of("false", "off", "no", "0");
 
   /** Reads a packet, leaving out the settings named in {@code ignored}. */
   static LoginRequest of(StartupPacket.Startup packet, List<String> ignored) throws Refusal {
@@ -46,8 +46,14 @@ record LoginRequest(
           "no PostgreSQL user name specified in startup packet");
     }
     String database = take(given, "database");
-    String replication = take(given, "replication");
-    if (!replication.isEmpty() && !FALSE.contains(Wire.lowerAscii(replication))) {
+    Replication replication =
+        Replication.of(take(given, Replication.PARAMETER))
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        SqlState.SYNTAX_ERROR,
+                        "invalid value for parameter \"replication\": it is true, false or database"));
+    if (replication != Replication.NONE) {
       throw new Refusal(
           SqlState.FEATURE_NOT_SUPPORTED, "replication connections are not supported");
     }
@@ -65,6 +71,7 @@ record LoginRequest(
         Math.min(packet.version(), StartupPacket.PROTOCOL_3_2),
         Wire.toText(user),
         Wire.toText(database.isEmpty() ? user : database),
+        replication,
         settings,
         unknown);
   }
