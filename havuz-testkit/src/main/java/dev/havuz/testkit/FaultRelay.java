@@ -29,7 +29,8 @@ public final class FaultRelay implements AutoCloseable {
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
   private final AtomicInteger accepted = new AtomicInteger();
   private final Valve newConnections = new Valve();
-  private final Valve traffic = new Valve();
+  private final Valve requests = new Valve();
+  private final Valve replies = new Valve();
   private final ServerSocket listener;
   private final int targetPort;
   private volatile Duration connectDelay = Duration.ZERO;
@@ -88,12 +89,22 @@ public final class FaultRelay implements AutoCloseable {
 
   /** Passes no byte and no close in either direction until {@link #release}. */
   public void hold() {
-    traffic.shut();
+    holdRequests();
+    holdReplies();
+  }
+
+  public void holdRequests() {
+    requests.shut();
+  }
+
+  public void holdReplies() {
+    replies.shut();
   }
 
   public void release() {
     newConnections.open();
-    traffic.open();
+    requests.open();
+    replies.open();
   }
 
   /** Closes both ends of every present connection. New ones are still accepted. */
@@ -148,10 +159,10 @@ public final class FaultRelay implements AutoCloseable {
         newConnections.pass();
         Thread.sleep(connectDelay.toMillis());
         server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), targetPort));
-        Future<?> requests =
-            threads.submit(() -> pump(client, server, () -> requestSizes.getAsInt()));
-        pump(server, client, () -> replySizes.getAsInt());
-        requests.get();
+        Future<?> upstream =
+            threads.submit(() -> pump(client, server, requests, () -> requestSizes.getAsInt()));
+        pump(server, client, replies, () -> replySizes.getAsInt());
+        upstream.get();
       } catch (IOException | ExecutionException | RejectedExecutionException e) {
         // The client learns of it from the close below.
       } catch (InterruptedException e) {
@@ -162,10 +173,10 @@ public final class FaultRelay implements AutoCloseable {
     }
 
     /** Ends only its own direction, so that a last message in the other one still arrives. */
-    private void pump(Socket from, Socket to, IntSupplier sizes) {
+    private void pump(Socket from, Socket to, Valve valve, IntSupplier sizes) {
       try {
         to.setTcpNoDelay(true);
-        copy(from.getInputStream(), new FragmentingStream(to.getOutputStream(), sizes));
+        copy(from.getInputStream(), new FragmentingStream(to.getOutputStream(), sizes), valve);
       } catch (IOException e) {
         // A reset ends this direction just as a close does.
       } catch (InterruptedException e) {
@@ -175,11 +186,12 @@ public final class FaultRelay implements AutoCloseable {
       }
     }
 
-    private void copy(InputStream in, OutputStream out) throws IOException, InterruptedException {
+    private void copy(InputStream in, OutputStream out, Valve valve)
+        throws IOException, InterruptedException {
       byte[] buffer = new byte[BUFFER_BYTES];
       while (true) {
         int count = in.read(buffer);
-        traffic.pass();
+        valve.pass();
         if (count < 0) {
           return;
         }

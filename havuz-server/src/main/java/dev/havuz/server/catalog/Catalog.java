@@ -87,7 +87,8 @@ public final class Catalog {
     if (verdict == null || verdict.epoch() != epoch.get() || now - verdict.expiresAt() >= 0) {
       verdict = new Walk(now).from(scan);
       note(verdict.footprint());
-      scan.verdict = verdict;
+      // That one scan serves every database.
+      scan.verdict = scan == Scan.UNKNOWN ? null : verdict;
     }
     return verdict;
   }
@@ -198,6 +199,9 @@ public final class Catalog {
       }
       for (Visit visit = queue.poll(); visit != null; visit = queue.poll()) {
         visit(visit);
+      }
+      if (footprint.has(Effect.RUNS_UNKNOWN_CODE)) {
+        visit(new Visit(CatalogQuery.ANY_FUNCTION, false, false));
       }
       return new Verdict(footprint, basis, due, walkEpoch, due.isEmpty() ? expiresAt : now);
     }

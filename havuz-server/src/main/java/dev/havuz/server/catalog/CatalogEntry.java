@@ -78,6 +78,7 @@ final class CatalogEntry {
         footprint.add(Effect.RUNS_UNKNOWN_CODE);
         guessSettings(code).forEach(name -> footprint.sets(name, false));
       }
+      case "setting" -> footprint.reads(code);
       case "acts" -> footprint.add(Effect.ACTS);
       case "cached" -> footprint.add(Effect.USES_CACHED_SEQUENCE);
       default -> throw new IllegalArgumentException("unknown kind of catalog row: " + kind);

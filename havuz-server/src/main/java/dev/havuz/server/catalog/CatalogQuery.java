@@ -8,6 +8,9 @@ public final class CatalogQuery {
   /** Stands for the functions that DDL sets off. */
   static final String EVENT_TRIGGERS = "event triggers";
 
+  /** Stands for the custom settings that any function sets, since unknown code may call any. */
+  static final String ANY_FUNCTION = "any function";
+
   /** The versions of the code that runs when relation {@code r} is used. */
   private static final String VERSIONS_ON_USE =
       """
@@ -103,6 +106,9 @@ public final class CatalogQuery {
             SELECT castfunc FROM pg_cast WHERE oid >= 16384
             UNION ALL SELECT oprcode FROM pg_operator WHERE oid >= 16384))
           AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')
+      UNION SELECT 'any function', 'setting', lower(found[1])
+        FROM pg_proc, regexp_matches(prosrc, '(?:set_config\\s*\\(\\s*''+|\\mset\\s+(?:session\\s+)?)(\\w+(?:\\.\\w+)+)', 'gi') found
+        WHERE 'any function' = ANY ($1::name[]) AND oid >= 16384
       UNION SELECT 'event triggers', 'expression', evtfoid::regproc::text
         FROM pg_event_trigger WHERE 'event triggers' = ANY ($1::name[])
       """

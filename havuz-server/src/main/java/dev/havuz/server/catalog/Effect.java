@@ -12,6 +12,8 @@ public enum Effect {
   RUNS_FUNCTION,
   /** Runs code whose text cannot be known or read. */
   RUNS_UNKNOWN_CODE,
+  /** Runs a string of SQL of which its own text has not even the start. */
+  RUNS_FOREIGN_SQL,
   /** Has a name about which the catalog has not been asked yet. */
   UNRESOLVED,
   BEGINS_TRANSACTION,

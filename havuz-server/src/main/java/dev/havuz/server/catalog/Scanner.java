@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,12 @@ public final class Scanner {
 
   /** In PL/pgSQL, a statement can start after each of these. */
   private static final Set<String> BLOCK_WORDS = Set.of("begin", "atomic", "then", "else", "loop");
+
+  private static final Pattern SQL_IN_STRING =
+      Pattern.compile(
+          "(?i)[^\\w\\s]\\s*+(?:select|with|values|table|insert|update|delete|merge|truncate|copy|call|do|create|alter"
+              + "|drop|grant|revoke|comment|refresh|analyze|reindex|cluster|lock|explain|set|reset|show|discard"
+              + "|listen|unlisten|notify|prepare|execute|deallocate|declare|fetch|close)\\s");
 
   private final SqlLexer lexer;
   private final Scan scan;
@@ -60,6 +67,11 @@ public final class Scanner {
     Scan scan = scan(start, standardConformingStrings);
     giveUp(scan);
     return scan;
+  }
+
+  /** Whether SQL, or the values bound to it, seem to hold another statement as a string. */
+  public static boolean holdsSql(String text) {
+    return SQL_IN_STRING.matcher(text).find();
   }
 
   /** Adds a function's body, or an expression from the catalog, to a scan. */
@@ -101,6 +113,9 @@ public final class Scanner {
     }
     if (runsStrings) {
       strings.forEach(fragment -> nested(fragment.text(), !fragment.appended()));
+      actIf(
+          strings.stream().noneMatch(fragment -> holdsSql("'" + fragment.text() + " ")),
+          Effect.RUNS_FOREIGN_SQL);
     }
   }
 

@@ -19,12 +19,16 @@ final class Intake {
 
     /** The connection that the tail of a message that was sent goes to, if it is still there. */
     @Nullable Connection backendConnection();
+
+    /** The unread part of an SQL text that is being sent may change a setting. */
+    void unreadSqlSets();
   }
 
   private final Inbox in;
   private final Frame frame = new Frame();
   private int tail;
   private boolean tailSent;
+  private @Nullable SqlTail sqlTail;
 
   Intake(Inbox in) {
     this.in = in;
@@ -51,7 +55,7 @@ final class Intake {
         if (backend != null && !backend.isWritable()) {
           return true;
         }
-        passTail(backend);
+        passTail(target, backend);
       }
       if (tail > 0 || !in.peek(frame)) {
         return false;
@@ -74,13 +78,27 @@ final class Intake {
       if (fate != Fate.CONSUMED) {
         tailSent = fate == Fate.SENT;
         tail = frame.size() - frame.present();
+        sqlTail = tail > 0 && tailSent ? startSqlTail() : null;
         in.consume(frame.present());
       }
     }
   }
 
-  private void passTail(@Nullable Connection backend) {
+  private @Nullable SqlTail startSqlTail() {
+    if (frame.type() != FrontendMessage.QUERY && frame.type() != FrontendMessage.PARSE) {
+      return null;
+    }
+    SqlTail started = new SqlTail();
+    started.find(in.buffer(), in.index() + frame.present() - SqlTail.OVERLAP, SqlTail.OVERLAP);
+    return started;
+  }
+
+  private void passTail(Target target, @Nullable Connection backend) {
     int count = Math.min(tail, in.size());
+    if (sqlTail != null && sqlTail.find(in.buffer(), in.index(), count)) {
+      sqlTail = null;
+      target.unreadSqlSets();
+    }
     tail -= count;
     if (backend == null) {
       in.consume(count);

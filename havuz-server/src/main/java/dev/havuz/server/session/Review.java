@@ -74,6 +74,9 @@ final class Review {
   }
 
   private void probe() {
+    if (tracker.ranUnseenSql()) {
+      tracker.setsUnknownName();
+    }
     Footprint ran = tracker.ran();
     if (tracker.hasDiscardedAll()) {
       state.pins.removeAll(EnumSet.of(Pin.COMPUTED_SETTING, Pin.SEED));

@@ -218,6 +218,13 @@ public final class Session implements Connection.Listener, Intake.Target {
     return lease == null ? null : lease.backend().connection();
   }
 
+  @Override
+  public void unreadSqlSets() {
+    if (lease != null) {
+      lease.tracker().setsUnknownName();
+    }
+  }
+
   /** Moves everything on that can move: input to the backend, and output to both sockets. */
   void relay() {
     if (ended) {

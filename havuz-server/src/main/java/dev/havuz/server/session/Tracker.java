@@ -1,7 +1,5 @@
 package dev.havuz.server.session;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.havuz.pgwire.BindValues;
 import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
@@ -15,11 +13,13 @@ import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Scanner;
 import dev.havuz.server.catalog.Verdict;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +59,7 @@ final class Tracker {
   /** Whether the statement that was noted last may run a command that it is given as a value. */
   private boolean opaque;
 
+  private boolean passedSql;
   private boolean plansDiscarded;
   private boolean schemaChanged;
   private boolean defaultsChanged;
@@ -114,23 +115,29 @@ final class Tracker {
       add(boundSettings(scan, values == null ? null : values.copy()));
     }
     if (opaque && values != null) {
-      guessSettings(new String(values.rest(), ISO_8859_1));
+      boundValues(values).stream()
+          .filter(Objects::nonNull)
+          .forEach(value -> guessSettings("'" + value));
     }
   }
 
   static Footprint boundSettings(Scan scan, @Nullable BodyReader values) {
-    List<@Nullable String> bound = List.of();
-    try {
-      bound = values == null ? bound : BindValues.read(values).values();
-    } catch (ProtocolException outOfSight) {
-      // The names then count as computed.
-    }
+    List<@Nullable String> bound = values == null ? List.of() : boundValues(values);
     Footprint footprint = new Footprint();
     for (Scan.BoundSetting setting : scan.boundSettings()) {
       String name = setting.name() < bound.size() ? bound.get(setting.name()) : null;
       footprint.sets(name == null ? null : Wire.lowerAscii(name), setting.local());
     }
     return footprint;
+  }
+
+  /** None if they are out of sight, so that names among them count as computed. */
+  private static List<@Nullable String> boundValues(BodyReader values) {
+    try {
+      return BindValues.read(values).values();
+    } catch (ProtocolException outOfSight) {
+      return List.of();
+    }
   }
 
   /** Adds the verdict on a statement whose transaction is over. */
@@ -154,8 +161,17 @@ final class Tracker {
   void noteTag(String tag, Scan scan) {
     discardedAll |= tag.equals("DISCARD ALL");
     if (tag.equals("SET") && !scan.isWhole()) {
-      ran.sets(null, false);
+      setsUnknownName();
     }
+  }
+
+  void setsUnknownName() {
+    ran.sets(null, false);
+  }
+
+  /** Whether a function has run SQL that is in neither its own text nor the client's. */
+  boolean ranUnseenSql() {
+    return ran.has(Effect.RUNS_FOREIGN_SQL) && !passedSql;
   }
 
   /** Whether a function may have reset a setting, which no {@link Restoration} can follow. */
@@ -277,10 +293,12 @@ final class Tracker {
     inDoubt = false;
     analysisChanged = false;
     hiddenReset = false;
+    passedSql = false;
     discardedAll = false;
   }
 
   private void guessSettings(String text) {
+    passedSql = passedSql || Scanner.holdsSql(text);
     Catalog.guessSettings(text).stream()
         .limit(MAX_SCANS - guessedSettings.size())
         .forEach(guessedSettings::add);

@@ -8,6 +8,7 @@ import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
@@ -213,6 +214,23 @@ class DeferredBeginTest {
 
       assertThat(client.readReply().orThrow().status()).isEqualTo('T');
       assertThat(client.query("ROLLBACK; SELECT count(*) FROM t").value()).isEqualTo("3");
+    }
+  }
+
+  @Test
+  void aSettingThatOneBackendRefusesAfterAllIsMadeOnAnother() {
+    assumeTrue(SharedPostgres.server().majorVersion() >= 15, "earlier versions reserve no prefix");
+    String set = "SET LOCAL plpgsql.made_up = 'deferred'";
+    try (TestHavuz havuz = poolOfOne();
+        WireClient client = practised(havuz)) {
+      List.of("BEGIN", set, "COMMIT").forEach(sql -> client.query(sql).orThrow());
+      client.query("DO 'BEGIN END'").orThrow();
+      String refusing = Probes.backendOf(client);
+
+      List.of("BEGIN", set).forEach(sql -> client.query(sql).orThrow());
+
+      assertThat(client.query("SHOW plpgsql.made_up").value()).isEqualTo("deferred");
+      assertThat(Probes.backendOf(client)).isNotEqualTo(refusing);
     }
   }
 

@@ -182,7 +182,7 @@ class HiddenStateTest {
   }
 
   @Test
-  void aSettingThatIsReadFollowsEvenFromACommandThatNoTextShows() {
+  void aCommandThatNoTextShowsPinsItsClient() {
     script()
         .setup(
             """
@@ -190,11 +190,50 @@ class HiddenStateTest {
             CREATE FUNCTION obey() RETURNS void LANGUAGE plpgsql
               AS $$ BEGIN EXECUTE (SELECT command FROM commands); END $$
             """)
-        .query("SELECT current_setting('app.region', true)")
+        .pinned(true)
         .query("SELECT obey()")
         .query("SELECT current_setting('app.region', true)")
         .returns("north")
+        .query("DISCARD ALL")
+        .pinned(false)
         .verify();
+  }
+
+  @Test
+  void inAFunctionWhoseNameIsPutTogether() {
+    entering("DO $$ BEGIN EXECUTE 'SELECT ent' || 'er(''computed'')'; END $$", "computed").verify();
+  }
+
+  @Test
+  void aCallBeyondWhatIsReadOfAHugeTextPinsItsClient() {
+    script()
+        .pinned(true)
+        .query(
+            "SELECT length('%s'), Set_Config('app.late', '7', false)"
+                .formatted("x".repeat(2 << 20)))
+        .query("SELECT current_setting('app.late', true)")
+        .returns("7")
+        .verify();
+  }
+
+  @Test
+  void inAnEventTrigger() {
+    SharedPostgres.resetSchema();
+    SharedPostgres.execute(
+        "CREATE FUNCTION on_ddl() RETURNS event_trigger LANGUAGE plpgsql"
+            + " AS $$ BEGIN SET app.migrated = yes; END $$");
+    SharedPostgres.server()
+        .execute("app", "CREATE EVENT TRIGGER e ON ddl_command_end EXECUTE FUNCTION on_ddl()");
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient client = havuz.client().connect();
+        WireClient other = havuz.client().connect()) {
+      String read = "SELECT current_setting('app.migrated', true)";
+      client.query("CREATE TABLE made ()").orThrow();
+      assertThat(other.query(read).rows().get(0)).containsOnlyNulls();
+      assertThat(client.query(read).value()).isEqualTo("yes");
+    } finally {
+      SharedPostgres.server().execute("app", "DROP EVENT TRIGGER e");
+    }
   }
 
   @Test

@@ -113,6 +113,23 @@ class PinTest {
   }
 
   @Test
+  void aLinkGoesWithItsClientsBackend() {
+    SharedPostgres.server().execute("app", "CREATE EXTENSION dblink");
+    WireClient.Builder superuser = havuz.password("postgres", "").start().client().user("postgres");
+    String target = "host=127.0.0.1 user=postgres port=" + SharedPostgres.server().port();
+    try (WireClient client = superuser.connect()) {
+      client.query("SELECT dblink_connect('own', '" + target + "')").orThrow();
+      awaitPin("loaded library or dblink connection");
+      assertThat(client.query("SELECT dblink_get_connections()").value()).isEqualTo("{own}");
+    }
+    try (WireClient next = superuser.connect()) {
+      assertThat(next.query("SELECT dblink_get_connections() IS NULL").value()).isEqualTo("t");
+    } finally {
+      SharedPostgres.server().execute("app", "DROP EXTENSION dblink");
+    }
+  }
+
+  @Test
   void aCatalogThatCannotBeReadPinsUntilItCan() {
     SharedPostgres.execute("CREATE VIEW locked AS SELECT 1");
     try (WireClient client = havuz.start().client().connect();

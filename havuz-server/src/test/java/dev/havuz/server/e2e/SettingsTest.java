@@ -3,13 +3,48 @@ package dev.havuz.server.e2e;
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.run;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.havuz.server.e2e.harness.Script;
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.WireClient;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A client's settings follow it, however it makes them. */
 class SettingsTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"LATIN5", "SQL_ASCII", "WIN1254"})
+  void followInADatabaseOfAnotherEncoding(String encoding) {
+    SharedPostgres.server()
+        .execute(
+            "CREATE DATABASE encoded OWNER app TEMPLATE template0 LOCALE 'C' ENCODING " + encoding);
+    try (TestHavuz havuz =
+            new TestHavuz().database("encoded", "dbname=encoded pool_size=1").start();
+        WireClient client =
+            havuz.client().database("encoded").parameter("client_encoding", "UTF8").connect();
+        WireClient other = havuz.client().database("encoded").parameter("app.city", "").connect()) {
+      client
+          .query(
+              """
+              CREATE SCHEMA "şube"; CREATE FUNCTION "şube"."giriş"() RETURNS text LANGUAGE sql
+                AS $$ SELECT set_config('app.city', 'Iğdır', false) $$
+              """)
+          .orThrow();
+      String read = "SELECT current_setting('app.city') || current_setting('search_path')";
+      for (String sql : List.of("SET search_path = \"şube\"", "SELECT \"giriş\"()")) {
+        client.query(sql).orThrow();
+        assertThat(other.query(read).value()).isEqualTo("\"$user\", public");
+      }
+      assertThat(client.query(read).value()).isEqualTo("Iğdır\"şube\"");
+    } finally {
+      SharedPostgres.server().execute("DROP DATABASE encoded (FORCE)");
+    }
+  }
+
   private static final String STATE =
       """
       SELECT current_user, current_setting('app.tenant', true), array(

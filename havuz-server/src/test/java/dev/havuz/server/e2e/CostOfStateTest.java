@@ -1,0 +1,82 @@
+package dev.havuz.server.e2e;
+
+import static dev.havuz.testkit.wire.Frontend.query;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.FaultRelay;
+import dev.havuz.testkit.wire.WireClient;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What it takes for state to follow a client, counted in round trips and statements. */
+class CostOfStateTest {
+  @AutoClose private final FaultRelay relay = FaultRelay.to(SharedPostgres.server().port());
+
+  @AutoClose
+  private final TestHavuz havuz = new TestHavuz().database("app", relay.port(), "pool_size=1");
+
+  @BeforeEach
+  void resetSchema() {
+    SharedPostgres.resetSchema();
+  }
+
+  @Test
+  void aChangeOfClientWaitsForNoAnswer() {
+    try (WireClient first = havuz.start().client().connect();
+        WireClient second = havuz.client().connect()) {
+      first.query("SET app.tenant = first; SET work_mem = '5MB'").orThrow();
+      second.query("SET app.tenant = second; SET ROLE other").orThrow();
+      await().until(() -> havuz.poolCount("app", "sv_idle") == 1);
+      String write = "UPDATE t SET v = current_setting('app.tenant') WHERE id = 1";
+
+      // An idle backend is scrubbed once, and that answer must not be the one that is held.
+      await().until(() -> ranWithRepliesHeld(first, second, write));
+    }
+  }
+
+  private boolean ranWithRepliesHeld(WireClient client, WireClient other, String write) {
+    SharedPostgres.execute("UPDATE t SET v = 'unset'");
+    other.query("SELECT").orThrow();
+    relay.holdReplies();
+    client.send(query(write));
+    boolean ran = false;
+    for (int look = 0; look < 200 && !ran; look++) {
+      ran = SharedPostgres.execute("SELECT v FROM t WHERE id = 1").value().equals("first");
+    }
+    relay.release();
+    client.readReply().orThrow();
+    return ran;
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"SET LOCAL app.tenant = '1'", "SELECT set_config('app.tenant', '1', true)"})
+  void aTenantOfOneTransactionIsNeitherReadBackNorFullyScrubbed(String enter) {
+    SharedPostgres.server().execute("ALTER ROLE app SET log_statement = 'all'");
+    try (WireClient first = havuz.start().client().connect();
+        WireClient second = havuz.client().connect()) {
+      // Now and then there is a lookup or a full scrub, whatever the clients do.
+      await()
+          .untilAsserted(
+              () -> {
+                int logged = SharedPostgres.server().log().length();
+                for (WireClient client : List.of(first, second, first)) {
+                  List.of("BEGIN", enter, "TABLE t", "COMMIT")
+                      .forEach(sql -> client.query(sql).orThrow());
+                }
+                assertThat(SharedPostgres.server().log().substring(logged))
+                    .contains("RESET ALL", "TABLE t")
+                    .doesNotContain("current_setting", "DISCARD", "advisory");
+              });
+    } finally {
+      SharedPostgres.server().execute("ALTER ROLE app RESET log_statement");
+    }
+  }
+}
