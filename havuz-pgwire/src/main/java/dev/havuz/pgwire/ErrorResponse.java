@@ -27,6 +27,11 @@ public record ErrorResponse(Map<Character, String> fields) {
     return of("FATAL", sqlState, message);
   }
 
+  /** Writes a NoticeResponse. */
+  public static void writeNotice(ByteBuf out, String message) {
+    of("NOTICE", "00000", message).writeTo(out, BackendMessage.NOTICE_RESPONSE);
+  }
+
   /** Reads the fields that are in view, so that the start of a huge error is enough. */
   public static ErrorResponse read(BodyReader body) {
     Map<Character, String> fields = new LinkedHashMap<>();
@@ -85,7 +90,11 @@ public record ErrorResponse(Map<Character, String> fields) {
   }
 
   public void writeTo(ByteBuf out) {
-    int start = Wire.begin(out, BackendMessage.ERROR_RESPONSE);
+    writeTo(out, BackendMessage.ERROR_RESPONSE);
+  }
+
+  private void writeTo(ByteBuf out, byte type) {
+    int start = Wire.begin(out, type);
     fields.forEach((code, value) -> Wire.string(out.writeByte(code), value));
     out.writeByte(0);
     Wire.end(out, start);

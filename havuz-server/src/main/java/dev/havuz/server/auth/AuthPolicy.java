@@ -3,6 +3,7 @@ package dev.havuz.server.auth;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a configuration says about client logins in general, whoever the user is. Immutable. */
 public final class AuthPolicy {
@@ -12,18 +13,19 @@ public final class AuthPolicy {
   /** All that an exchange reveals of a secret. */
   record Shape(boolean scram, int iterations, int saltBytes) {}
 
-  private final AuthType type;
+  private final byte @Nullable [] saltKey;
   private final Shape unsalted;
   private final List<Shape> shapes;
 
   /**
    * Makes a policy.
    *
+   * @param saltKey the secret behind made-up salts; null for one that lasts as long as the process
    * @param scramIterations for secrets that are derived from plain passwords
    * @param secrets those of all known users, whom an unknown user has to resemble
    */
-  public AuthPolicy(AuthType type, int scramIterations, Collection<Secret> secrets) {
-    this.type = type;
+  public AuthPolicy(byte @Nullable [] saltKey, int scramIterations, Collection<Secret> secrets) {
+    this.saltKey = saltKey;
     this.unsalted = new Shape(false, scramIterations, SALT_BYTES);
     this.shapes =
         secrets.stream()
@@ -35,8 +37,8 @@ public final class AuthPolicy {
             .toList();
   }
 
-  AuthType type() {
-    return type;
+  byte @Nullable [] saltKey() {
+    return saltKey;
   }
 
   Shape shapeOf(Secret secret) {

@@ -12,7 +12,7 @@ record CleartextVerifier(Account account, ScramKeyCache cache) {
 
   private ClientStep verify(byte[] password) {
     if (password.length == 0) {
-      return account.refuse(Account.EMPTY_PASSWORD);
+      return ClientStep.Refused.emptyPassword();
     }
     if (account.secret() instanceof Secret.Scram scram) {
       return verify(Wire.text(password), scram);

@@ -61,6 +61,16 @@ public final class ScramKeys {
     return MessageDigest.isEqual(storedKey(), Base64.getDecoder().decode(secret.storedKey()));
   }
 
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ScramKeys keys && MessageDigest.isEqual(clientKey, keys.clientKey);
+  }
+
+  @Override
+  public int hashCode() {
+    return salt.hashCode();
+  }
+
   ScramSalt salt() {
     return salt;
   }

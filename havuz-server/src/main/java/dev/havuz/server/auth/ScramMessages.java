@@ -6,6 +6,7 @@ import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The four messages of RFC 5802 as PostgreSQL frames them. The library's parsers do not serve: they
@@ -13,6 +14,10 @@ import java.util.regex.Pattern;
  */
 final class ScramMessages {
   static final String MECHANISM = "SCRAM-SHA-256";
+  static final String BOUND_MECHANISM = "SCRAM-SHA-256-PLUS";
+
+  /** The GS2 header of a client that binds to the server's certificate. */
+  private static final String BOUND = "p=tls-server-end-point,,";
 
   /** The GS2 header of a client that does not bind to the channel. */
   static final String NO_CHANNEL_BINDING = "n,,";
@@ -30,16 +35,23 @@ final class ScramMessages {
 
   private ScramMessages() {}
 
-  record ClientFirst(String gs2Header, String bare, String nonce) {
-    static ClientFirst of(String nonce) {
+  /** The binding is null unless the header says that it is used. */
+  record ClientFirst(
+      String gs2Header, String bare, String nonce, @Nullable ChannelBinding binding) {
+    static ClientFirst of(String nonce, @Nullable ChannelBinding possible, boolean offered) {
+      String unbound = possible == null ? NO_CHANNEL_BINDING : CHANNEL_BINDING_NOT_OFFERED;
       // PostgreSQL takes the user name from the startup message and ignores this one.
-      return new ClientFirst(NO_CHANNEL_BINDING, "n=,r=" + nonce, nonce);
+      return new ClientFirst(
+          offered ? BOUND : unbound, "n=,r=" + nonce, nonce, offered ? possible : null);
     }
 
     /** Reads the body of a SASLInitialResponse. */
-    static ClientFirst parse(byte[] body) throws MalformedMessage {
+    static ClientFirst parse(byte[] body, @Nullable ChannelBinding offered)
+        throws MalformedMessage {
       int end = Wire.terminator(body);
-      if (!Wire.text(Arrays.copyOf(body, end)).equals(MECHANISM)) {
+      String mechanism = Wire.text(Arrays.copyOf(body, end));
+      boolean binds = offered != null && mechanism.equals(BOUND_MECHANISM);
+      if (!binds && !mechanism.equals(MECHANISM)) {
         throw new MalformedMessage("client selected an invalid SASL authentication mechanism");
       }
       ByteBuffer rest = ByteBuffer.wrap(body).position(end + 1);
@@ -47,18 +59,23 @@ final class ScramMessages {
         throw malformed("wrong length of the initial response");
       }
       String message = text(Arrays.copyOfRange(body, rest.position(), body.length));
-      if (!message.startsWith(NO_CHANNEL_BINDING)
-          && !message.startsWith(CHANNEL_BINDING_NOT_OFFERED)) {
-        throw malformed("channel binding and authorization identities are not supported");
+      // A client that says it was offered no binding, when it was, has had the offer tampered with.
+      String header =
+          binds
+              ? BOUND
+              : offered == null && message.startsWith(CHANNEL_BINDING_NOT_OFFERED)
+                  ? CHANNEL_BINDING_NOT_OFFERED
+                  : NO_CHANNEL_BINDING;
+      if (!message.startsWith(header)) {
+        throw malformed("unexpected channel-binding flag or authorization identity");
       }
-      int split = NO_CHANNEL_BINDING.length();
-      String bare = message.substring(split);
+      String bare = message.substring(header.length());
       String nonce = checkNonce(attributes(bare, "nr").get(1));
-      return new ClientFirst(message.substring(0, split), bare, nonce);
+      return new ClientFirst(header, bare, nonce, binds ? offered : null);
     }
 
     byte[] encode() {
-      byte[] mechanism = Wire.cstring(MECHANISM);
+      byte[] mechanism = Wire.cstring(binding == null ? MECHANISM : BOUND_MECHANISM);
       byte[] message = Wire.utf8(gs2Header + bare);
       return ByteBuffer.allocate(mechanism.length + Integer.BYTES + message.length)
           .put(mechanism)
@@ -67,9 +84,12 @@ final class ScramMessages {
           .array();
     }
 
-    /** The {@code c} attribute. With channel binding, the channel's data would follow here. */
+    /** The {@code c} attribute. */
     String channelBinding() {
-      return Wire.base64(Wire.utf8(gs2Header));
+      byte[] header = Wire.utf8(gs2Header);
+      byte[] hash = binding == null ? new byte[0] : binding.hash();
+      return Wire.base64(
+          ByteBuffer.allocate(header.length + hash.length).put(header).put(hash).array());
     }
 
     /** What both sides sign. */

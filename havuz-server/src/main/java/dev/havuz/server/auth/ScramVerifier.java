@@ -8,13 +8,16 @@ import dev.havuz.server.auth.ScramMessages.ClientFinal;
 import dev.havuz.server.auth.ScramMessages.ClientFirst;
 import dev.havuz.server.auth.ScramMessages.ServerFirst;
 import java.security.MessageDigest;
+import org.jspecify.annotations.Nullable;
 
 /** The server's side of SCRAM-SHA-256. The secret plays no part until the proof is in. */
-record ScramVerifier(Account account, ScramKeyCache cache, String serverNonce) {
-
+record ScramVerifier(
+    Account account, ScramKeyCache cache, String serverNonce, @Nullable ChannelBinding binding) {
   ClientStep begin() {
-    byte[] mechanisms = Wire.cstring(ScramMessages.MECHANISM + '\0');
-    return new Challenge(AuthCode.SASL, mechanisms, body -> onFirst(ClientFirst.parse(body)));
+    String bound = binding == null ? "" : ScramMessages.BOUND_MECHANISM + '\0';
+    byte[] mechanisms = Wire.cstring(bound + ScramMessages.MECHANISM + '\0');
+    return new Challenge(
+        AuthCode.SASL, mechanisms, body -> onFirst(ClientFirst.parse(body, binding)));
   }
 
   private ClientStep onFirst(ClientFirst first) {
@@ -45,7 +48,7 @@ record ScramVerifier(Account account, ScramKeyCache cache, String serverNonce) {
           ? account.refuseSlowly(Account.EMPTY_PASSWORD)
           : verifyDerived(plain.password(), authMessage, proof);
     }
-    return account.refuseSlowly("an MD5 secret cannot verify a SCRAM login");
+    return account.refuseSlowly("SCRAM authentication failed: user has MD5 secret");
   }
 
   private ClientStep verifyStored(Secret.Scram secret, String authMessage, byte[] proof) {

@@ -5,6 +5,8 @@ import java.util.regex.Pattern;
 
 /** What is stored for a user. Secrets compare by value and never print their content. */
 public sealed interface Secret {
+  /** That of a user who exists, but has no password to log in with. */
+  Secret NONE = new Plain("");
 
   /**
    * Reads a password, or a secret in the form of {@code pg_authid.rolpassword}.

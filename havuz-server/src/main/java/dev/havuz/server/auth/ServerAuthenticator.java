@@ -16,11 +16,23 @@ public final class ServerAuthenticator {
    * Starts a login; the first step has no reply.
    *
    * @param passThrough keys from the login of a client as this user; a plain password goes first
+   * @param binding null without TLS
    */
   public ServerStep.Waiting begin(
-      String user, @Nullable Secret secret, @Nullable ScramKeys passThrough) {
-    boolean empty = secret instanceof Secret.Plain plain && plain.password().isEmpty();
-    ServerLogin login = new ServerLogin(user, empty ? null : secret, passThrough, cache, random);
+      String user,
+      @Nullable Secret secret,
+      @Nullable ScramKeys passThrough,
+      ChannelBinding.Mode mode,
+      @Nullable ChannelBinding binding) {
+    ServerLogin login =
+        new ServerLogin(
+            user,
+            Secret.NONE.equals(secret) ? null : secret,
+            passThrough,
+            mode == ChannelBinding.Mode.REQUIRE,
+            mode == ChannelBinding.Mode.DISABLE ? null : binding,
+            cache,
+            random);
     return new ServerStep.Waiting(null, login::onFirstRequest);
   }
 }

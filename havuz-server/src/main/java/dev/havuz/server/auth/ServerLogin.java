@@ -15,6 +15,8 @@ record ServerLogin(
     String user,
     @Nullable Secret secret,
     @Nullable ScramKeys passThrough,
+    boolean mustBind,
+    @Nullable ChannelBinding binding,
     ScramKeyCache cache,
     SecureRandom random) {
 
@@ -23,6 +25,10 @@ record ServerLogin(
   }
 
   ServerStep onFirstRequest(int code, byte[] payload) throws MalformedMessage {
+    if (mustBind && !(code == AuthCode.SASL && canBind(payload))) {
+      return new Failed(
+          "server_channel_binding is require, but the server offers no SCRAM over TLS with channel binding");
+    }
     return switch (code) {
       case AuthCode.OK -> new ServerStep.Done();
       case AuthCode.CLEARTEXT_PASSWORD -> cleartext();
@@ -39,7 +45,7 @@ record ServerLogin(
   private ServerStep cleartext() {
     return secret instanceof Secret.Plain plain
         ? expectOk(Wire.cstring(plain.password()))
-        : cannotServe("a clear-text password", "store the plain password");
+        : cannotServe("password", "store the plain password");
   }
 
   private ServerStep md5(byte[] salt) throws MalformedMessage {
@@ -52,13 +58,22 @@ record ServerLogin(
     } else if (secret instanceof Secret.Plain plain) {
       hash = Hashes.md5Secret(Wire.utf8(plain.password()), user);
     } else {
-      return cannotServe("an MD5 password", "store the plain password or its MD5 secret");
+      return cannotServe("MD5", "store the plain password or its MD5 secret");
     }
     return expectOk(Wire.cstring(Hashes.md5Response(hash, salt)));
   }
 
+  private boolean canBind(byte[] mechanisms) {
+    return binding != null && offers(mechanisms, ScramMessages.BOUND_MECHANISM);
+  }
+
+  private static boolean offers(byte[] mechanisms, String mechanism) {
+    return List.of(Wire.text(mechanisms).split("\0", -1)).contains(mechanism);
+  }
+
   private ServerStep scram(byte[] mechanisms) {
-    if (!List.of(Wire.text(mechanisms).split("\0", -1)).contains(ScramMessages.MECHANISM)) {
+    boolean binds = canBind(mechanisms);
+    if (!binds && !offers(mechanisms, ScramMessages.MECHANISM)) {
       return new Failed("the server does not offer the SASL mechanism " + ScramMessages.MECHANISM);
     }
     if (passThrough == null && !(secret instanceof Secret.Plain)) {
@@ -67,7 +82,7 @@ record ServerLogin(
           "store the plain password, or the server's SCRAM secret and let a client log in with it"
               + " first");
     }
-    ClientFirst first = ClientFirst.of(ScramMessages.newNonce(random));
+    ClientFirst first = ClientFirst.of(ScramMessages.newNonce(random), binding, binds);
     return expect(
         first.encode(),
         AuthCode.SASL_CONTINUE,
@@ -140,9 +155,9 @@ record ServerLogin(
   private Failed cannotServe(String method, String remedy) {
     String stored = secret == null ? "no password" : "only " + secret;
     return new Failed(
-        "the server asks for "
+        "cannot do "
             + method
-            + ", but user \""
+            + " authentication: wrong password type: user \""
             + user
             + "\" has "
             + stored

@@ -9,11 +9,15 @@ import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.pgwire.Wire;
+import dev.havuz.server.auth.ChannelBinding;
+import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.auth.ServerStep;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
+import dev.havuz.server.tls.Certificates;
 import io.netty.channel.EventLoop;
+import java.security.cert.X509Certificate;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +52,17 @@ final class BackendLogin extends Dialer {
     startup.replaceAll((name, value) -> Wire.fromText(value));
     new StartupPacket.Startup(StartupPacket.PROTOCOL_3_0, startup)
         .writeTo(connection.out().buffer());
-    step = pools.authenticator().begin(pool.user(), settings.secret(), pool.scramKeys());
+    Credentials passed = pool.credentials();
+    X509Certificate certificate = Certificates.ofPeer(connection.channel());
+    step =
+        pools
+            .authenticator()
+            .begin(
+                pool.user(),
+                passed.secretBeside(settings.secret()),
+                passed.keys(),
+                settings.target().tls().channelBinding(),
+                certificate == null ? null : ChannelBinding.to(certificate));
   }
 
   @Override

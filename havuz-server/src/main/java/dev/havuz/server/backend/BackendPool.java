@@ -8,8 +8,7 @@ import dev.havuz.pool.Connector;
 import dev.havuz.pool.Pool;
 import dev.havuz.pool.Retirement;
 import dev.havuz.pool.Slot;
-import dev.havuz.server.auth.ScramKeys;
-import dev.havuz.server.auth.Secret;
+import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.config.ServerTarget;
 import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
@@ -53,7 +52,7 @@ public final class BackendPool implements Connector<Backend> {
   private final AtomicReference<@Nullable SharedListener> listener = new AtomicReference<>();
   private volatile long keepEmptyUntil = System.nanoTime();
   private volatile PoolSettings settings;
-  private volatile @Nullable ScramKeys scramKeys;
+  private volatile Credentials credentials = Credentials.NONE;
   private volatile Map<String, String> serverDefaults = Map.of();
   private volatile long lastClientLeftAt = System.nanoTime();
   private volatile boolean obsolete;
@@ -167,13 +166,18 @@ public final class BackendPool implements Connector<Backend> {
     }
   }
 
-  /** Keeps the keys from a client's SCRAM login, with which the backends then log in. */
-  public void passThrough(ScramKeys keys) {
-    ScramKeys previous = scramKeys;
-    scramKeys = keys;
-    if (previous == null
-        || (settings.secret() instanceof Secret.Scram secret && !previous.belongTo(secret))) {
-      slots.retryNow();
+  /**
+   * Keeps what a client of this pool's user has logged in with, for the backends to do the same.
+   *
+   * @param fresh false if the login is an old one, which may be from before a change of password
+   */
+  public void passThrough(Credentials given, boolean fresh) {
+    Credentials previous = credentials;
+    if (fresh || previous.equals(Credentials.NONE)) {
+      credentials = given.replacing(previous);
+      if (!credentials.equals(previous)) {
+        slots.retryNow();
+      }
     }
   }
 
@@ -236,8 +240,8 @@ public final class BackendPool implements Connector<Backend> {
     return pools;
   }
 
-  @Nullable ScramKeys scramKeys() {
-    return scramKeys;
+  Credentials credentials() {
+    return credentials;
   }
 
   /** A value for {@code setseed}, between -1 and 1. */
@@ -247,7 +251,7 @@ public final class BackendPool implements Connector<Backend> {
 
   /** Whether the pool exists without any client: its database is listed, with a forced user. */
   boolean isStanding() {
-    return !settings.database().fromFallback() && settings.target().forcedUser() != null;
+    return !settings.database().fromFallback() && user.equals(settings.target().forcedUser());
   }
 
   long nanosWithoutClients(long now) {

@@ -8,7 +8,9 @@ import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Workers;
+import dev.havuz.server.tls.Certificates;
 import io.netty.channel.EventLoop;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -192,7 +194,9 @@ abstract class Dialer implements Connection.Listener {
   private void negotiate() {
     Connection connected = requireNonNull(connection);
     connected.tune(route.config());
-    if (connected.isTcp() && route.tls().mode().enabled()) {
+    if (connected.isTcp() && route.tls().isDirect()) {
+      startTls(connected);
+    } else if (connected.isTcp() && route.tls().mode().enabled()) {
       new StartupPacket.SslRequest().writeTo(connected.out().buffer());
       connected.out().flush();
     } else {
@@ -229,13 +233,17 @@ abstract class Dialer implements Connection.Listener {
   }
 
   private void startTls(Connection connected) {
+    SslHandler handler =
+        route.tls().newHandler(connected.channel().alloc(), host().name(), host().port());
     connected.startTls(
-        route.tls().newHandler(connected.channel().alloc(), host().name(), host().port()),
+        handler,
         failure -> {
-          if (failure == null) {
+          if (failure == null && route.tls().accepts(handler)) {
             establish(connected);
+          } else if (failure == null) {
+            fail(ConnectFailure.rejected("direct TLS was established without ALPN"));
           } else if (failure instanceof SSLException) {
-            fail(ConnectFailure.rejected("TLS handshake error: " + describe(failure)));
+            fail(ConnectFailure.rejected("TLS handshake error: " + Certificates.explain(failure)));
           } else {
             fail(ConnectFailure.outage("it closed the connection during the TLS handshake"));
           }

@@ -84,10 +84,16 @@ public final class Pools implements AutoCloseable {
   /** Adds a client to the pool that serves it. Returns null if there is no such database. */
   public synchronized @Nullable BackendPool join(String databaseName, String clientUser) {
     Database entry = config.database(databaseName);
+    return entry == null ? null : joinAs(databaseName, entry.serverUser(clientUser));
+  }
+
+  /** Like {@link #join}, to the pool of this very user, even if the database forces another. */
+  public synchronized @Nullable BackendPool joinAs(String databaseName, String serverUser) {
+    Database entry = config.database(databaseName);
     if (entry == null) {
       return null;
     }
-    BackendPool pool = pool(entry, entry.serverUser(clientUser));
+    BackendPool pool = pool(entry, serverUser);
     pool.join();
     return pool;
   }

@@ -5,8 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
-import dev.havuz.server.auth.ScramKeys;
-import dev.havuz.server.auth.Secret;
+import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
@@ -37,7 +36,8 @@ public final class Client implements Session.Owner {
   private volatile @Nullable Session session;
   private volatile boolean loggedIn;
   private @Nullable CancelKey key;
-  private @Nullable ScramKeys scramKeys;
+  private Credentials credentials = Credentials.NONE;
+  private boolean unproven;
   private @Nullable ScheduledFuture<?> loginDeadline;
   private boolean operator;
   private boolean admitted;
@@ -104,6 +104,10 @@ public final class Client implements Session.Owner {
   public void greeted() {
     loggedIn = true;
     cancelLoginDeadline();
+    String welcome = clients.config().get(Settings.LOGIN_NOTIFY_MESSAGE);
+    if (!welcome.isEmpty()) {
+      ErrorResponse.writeNotice(connection.out().buffer(), welcome);
+    }
   }
 
   @Override
@@ -111,15 +115,13 @@ public final class Client implements Session.Owner {
     leavePool();
     BackendPool joined = clients.pools().join(database, user);
     pool = joined;
-    // Keys from before a change of password must not replace those of a later client.
-    if (joined != null
-        && scramKeys != null
-        && joined.user().equals(user)
-        && joined.settings().secret() instanceof Secret.Scram secret
-        && scramKeys.belongTo(secret)) {
-      joined.passThrough(scramKeys);
+    if (joined != null && unproven && joined.settings().database().target().forcedUser() == null) {
+      // The name that it gave must never pick the server's user.
+      leavePool();
+    } else if (joined != null && !unproven && joined.user().equals(user)) {
+      joined.passThrough(credentials, session == null);
     }
-    return joined;
+    return pool;
   }
 
   @Override
@@ -163,9 +165,19 @@ public final class Client implements Session.Owner {
             && connection.isFromOwnUser();
   }
 
-  /** Keeps the keys from a SCRAM login, for each pool that the client joins. */
-  void keep(@Nullable ScramKeys keys) {
-    scramKeys = keys;
+  /** Takes the name that {@code auth_query} has given. */
+  void rename(String user) {
+    this.user = user;
+  }
+
+  /** Records that it got in under {@code auth_type = any}, without being the user that it names. */
+  void markUnproven() {
+    unproven = true;
+  }
+
+  /** Keeps what it logged in with, for each pool that it joins. */
+  void keep(Credentials given) {
+    credentials = given;
   }
 
   void limitLogin(Duration timeout) {

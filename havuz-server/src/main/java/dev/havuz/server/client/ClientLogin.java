@@ -8,8 +8,10 @@ import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.ProtocolException;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.StartupPacket;
+import dev.havuz.server.auth.ChannelBinding;
 import dev.havuz.server.auth.ClientStep;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.config.Config;
@@ -17,7 +19,14 @@ import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
+import dev.havuz.server.net.Workers;
+import dev.havuz.server.tls.Certificates;
 import dev.havuz.server.tls.ClientTls;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.ssl.SslHandler;
+import java.util.Optional;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,14 +39,17 @@ import org.slf4j.LoggerFactory;
 final class ClientLogin implements Connection.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ClientLogin.class);
 
-  /** The longest password message that PostgreSQL takes, with its header. */
-  static final int MAX_BUFFERED_BYTES = 65_536;
+  /** A password of 65535 bytes, with its header and its terminator. */
+  static final int MAX_BUFFERED_BYTES = 65_535 + 6;
+
+  /** No startup packet begins like a TLS handshake, as it would be hundreds of megabytes long. */
+  private static final byte TLS_HANDSHAKE = 0x16;
 
   /** What comes next. */
   private enum Awaiting {
     STARTUP,
     PASSWORD,
-    /** The TLS handshake, a password hash or a cancel, during which input is left alone. */
+    /** An auth_query, a verdict or a cancel, during which input is left alone. */
     NOTHING
   }
 
@@ -52,6 +64,7 @@ final class ClientLogin implements Connection.Listener {
   private boolean sslAnswered;
   private boolean gssAnswered;
   private @Nullable LoginRequest request;
+  private @Nullable Authentication authentication;
   private ClientStep.@Nullable Challenge challenge;
 
   ClientLogin(Clients clients, Client client, Clients.Policy policy, Console console) {
@@ -110,6 +123,14 @@ final class ClientLogin implements Connection.Listener {
   }
 
   private boolean takeStartupPacket() throws Refusal {
+    Inbox in = connection.in();
+    if (in.size() > 0
+        && in.buffer().getByte(in.index()) == TLS_HANDSHAKE
+        && !sslAnswered
+        && !gssAnswered) {
+      takeDirectTls(in);
+      return false;
+    }
     StartupPacket packet = StartupPacket.read(connection.in().buffer());
     connection.in().consume(0);
     if (packet instanceof StartupPacket.Startup startup) {
@@ -139,18 +160,40 @@ final class ClientLogin implements Connection.Listener {
   }
 
   private void answerSslRequest() {
-    boolean accepted = tls.mode().enabled() && connection.isTcp();
-    connection.out().buffer().writeByte(accepted ? 'S' : 'N');
-    if (accepted) {
-      gssAnswered = true;
-      connection.startTls(
-          tls.newHandler(connection.channel().alloc()),
-          failure -> {
-            if (failure != null) {
-              client.disconnect(null, "TLS handshake error: " + failure.getMessage());
-            }
-          });
+    connection.out().buffer().writeByte(offersTls() ? 'S' : 'N');
+    if (offersTls()) {
+      startTls(false);
     }
+  }
+
+  private void takeDirectTls(Inbox in) {
+    if (!offersTls()) {
+      client.disconnect(null, "direct TLS is not enabled");
+      return;
+    }
+    ByteBuf hello = in.buffer().retainedSlice(in.index(), in.size());
+    in.consume(in.size());
+    startTls(true);
+    connection.channel().pipeline().fireChannelRead(hello);
+  }
+
+  private boolean offersTls() {
+    return tls.mode().enabled() && connection.isTcp();
+  }
+
+  private void startTls(boolean direct) {
+    sslAnswered = true;
+    gssAnswered = true;
+    SslHandler handler = tls.newHandler(connection.channel().alloc());
+    connection.startTls(
+        handler,
+        failure -> {
+          if (failure != null) {
+            client.disconnect(null, "TLS accept error: " + Certificates.explain(failure));
+          } else if (direct && !ClientTls.agreedOnPostgres(handler)) {
+            client.disconnect(null, "direct TLS was established without ALPN");
+          }
+        });
   }
 
   /** The connection stays until the cancel is over, since the sender takes its end for that. */
@@ -173,13 +216,21 @@ final class ClientLogin implements Connection.Listener {
     if (config.get(Settings.LOG_CONNECTIONS)) {
       String encryption = connection.tls().isEmpty() ? "no" : connection.tls();
       LOG.info(
-          "{} login attempt: db={} user={} tls={}",
+          "{} login attempt: db={} user={} tls={} replication={}",
           client,
           asked.database(),
           asked.user(),
-          encryption);
+          encryption,
+          switch (asked.replication()) {
+            case NONE -> "no";
+            case LOGICAL -> "database";
+            case PHYSICAL -> "yes";
+          });
     }
-    if (tls.mode().required() && connection.isTcp() && connection.tls().isEmpty()) {
+    // By today's configuration: a reload may have come since the connection was accepted.
+    if (clients.config().get(Settings.CLIENT_TLS_SSLMODE).required()
+        && connection.isTcp()
+        && connection.tls().isEmpty()) {
       throw new Refusal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "SSL required");
     }
     boolean toConsole = asked.database().equals(Database.CONSOLE);
@@ -193,12 +244,12 @@ final class ClientLogin implements Connection.Listener {
       BackendMessage.negotiateProtocolVersion(
           connection.out().buffer(), asked.version(), asked.unknownOptions());
     }
-    advance(
-        client.isOperator()
-            ? new ClientStep.Accepted(null, null)
-            : clients
-                .authenticator()
-                .begin(config.authPolicy(), asked.user(), config.secret(asked.user())));
+    awaiting = Awaiting.NOTHING;
+    ChannelBinding binding = connection.tls().isEmpty() ? null : tls.binding();
+    authentication =
+        new Authentication(
+            clients, client, binding, asked.replication() == Replication.PHYSICAL, this::resume);
+    authentication.start();
   }
 
   private boolean takePassword() {
@@ -233,25 +284,52 @@ final class ClientLogin implements Connection.Listener {
       challenge = next;
       send(next.request());
     } else if (step instanceof ClientStep.Expensive expensive) {
-      clients
-          .hashers()
-          .submit(
-              connection.loop(),
-              () -> connection.channel().isOpen() ? expensive.work().get() : expensive)
-          .whenComplete((verdict, failure) -> connection.run(() -> hashed(verdict)));
+      runOffLoop(clients.hashers(), expensive.work());
+    } else if (step instanceof ClientStep.Blocking blocking) {
+      runOffLoop(clients.directories(), blocking.work());
     } else if (step instanceof ClientStep.Refused refused) {
+      if (!refused.reason().isEmpty()) {
+        LOG.warn("{} {}", client, refused.reason());
+      }
       client.disconnect(
-          ErrorResponse.fatal(refused.sqlState(), refused.message()), refused.reason());
+          ErrorResponse.fatal(refused.sqlState(), refused.message()), refused.event());
     } else if (step instanceof ClientStep.Accepted accepted) {
       accept(accepted);
     }
   }
 
-  private void hashed(@Nullable ClientStep verdict) {
-    if (verdict == null) {
-      refuse(ErrorResponse.fatal(SqlState.TOO_MANY_CONNECTIONS, "too many logins in progress"));
-    } else if (connection.isOpen()) {
-      advance(verdict);
+  private void runOffLoop(Workers workers, Supplier<ClientStep> work) {
+    workers
+        .submit(
+            connection.loop(),
+            () ->
+                connection.channel().isOpen()
+                    ? Optional.of(work.get())
+                    : Optional.<ClientStep>empty())
+        .whenComplete(
+            (verdict, failure) ->
+                connection.run(
+                    () -> {
+                      if (failure instanceof RejectedExecutionException) {
+                        refuse(
+                            ErrorResponse.fatal(
+                                SqlState.TOO_MANY_CONNECTIONS, "too many logins in progress"));
+                      } else if (failure != null) {
+                        throw new IllegalStateException("could not check a login", failure);
+                      } else {
+                        verdict.ifPresent(this::resume);
+                      }
+                    }));
+  }
+
+  /** Carries on with a step that may come long after the client's last message. */
+  private void resume(ClientStep step) {
+    if (connection.isOpen()) {
+      advance(step);
+      connection.out().flush();
+      if (awaiting == Awaiting.PASSWORD && connection.in().size() > 0) {
+        connection.post(this::onInput);
+      }
     }
   }
 
@@ -263,7 +341,7 @@ final class ClientLogin implements Connection.Listener {
     send(new ClientStep.Request(BackendMessage.AUTHENTICATION_OK, new byte[0]));
     client.issueKey(asked.version());
     if (!asked.database().equals(Database.CONSOLE)) {
-      client.keep(accepted.keys());
+      client.keep(requireNonNull(authentication).credentials(accepted));
       joinPool(asked);
     } else if (console.admits(client)) {
       console.serve(client);

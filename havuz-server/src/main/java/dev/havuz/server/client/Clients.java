@@ -9,9 +9,11 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.ProxyHeader;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.session.Batches;
 import dev.havuz.server.tls.ClientTls;
+import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.Comparator;
 import java.util.List;
@@ -30,6 +32,9 @@ public final class Clients {
   /** No system hands out pids this high, so a client's is never that of a server process. */
   private static final int MIN_PID = 1 << 30;
 
+  /** How many logins can wait for LDAP, PAM or the system's accounts at a time. */
+  private static final int DIRECTORY_THREADS = 16;
+
   private static final int SHORT_SECRET_BYTES = 4;
   private static final int LONG_SECRET_BYTES = 32;
 
@@ -39,6 +44,7 @@ public final class Clients {
   private final Pools pools;
   private final Workers hashers;
   private final Batches batches;
+  private final Workers directories = new Workers("havuz-auth", DIRECTORY_THREADS);
   private final SecureRandom random = new SecureRandom();
   private final ClientAuthenticator authenticator = new ClientAuthenticator(random);
   private final Set<Client> all = ConcurrentHashMap.newKeySet();
@@ -61,6 +67,12 @@ public final class Clients {
   /** Takes a connection that a listener has accepted, on its loop. */
   public void accept(Connection connection, Console console) {
     Policy current = policy;
+    InetAddress address = connection.remoteAddress();
+    if (address != null
+        && current.config().get(Settings.PROXY_PROTOCOL_NETWORKS).stream()
+            .anyMatch(network -> network.contains(address))) {
+      ProxyHeader.expect(connection);
+    }
     Client client = new Client(this, connection);
     all.add(client);
     connection.channel().closeFuture().addListener(closed -> all.remove(client));
@@ -101,6 +113,10 @@ public final class Clients {
 
   Workers hashers() {
     return hashers;
+  }
+
+  Workers directories() {
+    return directories;
   }
 
   ClientAuthenticator authenticator() {

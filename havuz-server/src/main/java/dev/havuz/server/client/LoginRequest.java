@@ -26,6 +26,7 @@ record LoginRequest(
     Map<String, String> settings,
     List<String> unknownOptions) {
   private static final String OPTIONS = "options";
+  private static final int MAX_USER_BYTES = 127;
 
   /** Reads a packet, leaving out the settings named in {@code ignored}. */
   static LoginRequest of(StartupPacket.Startup packet, List<String> ignored) throws Refusal {
@@ -41,9 +42,10 @@ record LoginRequest(
     Map<String, String> given = new LinkedHashMap<>(packet.parameters());
     String user = take(given, "user");
     if (user.isEmpty()) {
-      throw new Refusal(
-          SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
-          "no PostgreSQL user name specified in startup packet");
+      throw new Refusal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "no username supplied");
+    }
+    if (user.length() > MAX_USER_BYTES) {
+      throw new Refusal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "username too long");
     }
     String database = take(given, "database");
     Replication replication =

@@ -1,5 +1,8 @@
 package dev.havuz.server.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.AuthPolicy;
 import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
@@ -24,6 +27,7 @@ public final class Config {
   private final List<Peer> peers;
   private final Map<String, Secret> secrets;
   private final AuthPolicy authPolicy;
+  private final Access access;
   private final List<String> warnings;
   private final List<Setting<?>> kept;
 
@@ -42,9 +46,8 @@ public final class Config {
     secrets = Map.copyOf(draft.secrets);
     authPolicy =
         new AuthPolicy(
-            global.get(Settings.AUTH_TYPE),
-            global.get(Settings.SCRAM_ITERATIONS),
-            secrets.values());
+            SaltKey.read(draft), global.get(Settings.SCRAM_ITERATIONS), secrets.values());
+    access = Access.read(draft);
     warnings = List.copyOf(draft.warnings);
     kept = List.copyOf(draft.kept);
   }
@@ -123,7 +126,10 @@ public final class Config {
     if (listed != null || fallback == null || name.equals(Database.CONSOLE)) {
       return listed;
     }
-    return fallback.resolve(name, true, global);
+    // The server would cut a longer name short, and so reach a database that no rule has seen.
+    return name.getBytes(UTF_8).length > Wire.NAME_LIMIT
+        ? null
+        : fallback.resolve(name, true, global);
   }
 
   /** The databases that have entries of their own, by name. */
@@ -136,10 +142,16 @@ public final class Config {
     return secrets.get(user);
   }
 
-  /** The secret with which a client's pool logs in to the server. */
-  public @Nullable Secret serverSecret(Database database, String clientUser) {
+  /** The configured secret with which a user logs in to a database's server. */
+  public @Nullable Secret serverSecret(Database database, String serverUser) {
     Secret password = database.target().password();
-    return password == null ? secret(database.serverUser(clientUser)) : password;
+    return password != null && serverUser.equals(database.target().forcedUser())
+        ? password
+        : secret(serverUser);
+  }
+
+  public Access access() {
+    return access;
   }
 
   public AuthPolicy authPolicy() {

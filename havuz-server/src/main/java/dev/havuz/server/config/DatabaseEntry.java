@@ -81,7 +81,7 @@ record DatabaseEntry(
             user == null ? null : password,
             startupParameters,
             connectQuery,
-            TlsSettings.Side.SERVER.read(global));
+            TlsSettings.read(global));
     return new Database(name, host, balancing, fromFallback, target, overrides);
   }
 

@@ -1,6 +1,7 @@
 package dev.havuz.server.config;
 
 import dev.havuz.server.auth.AuthType;
+import dev.havuz.server.auth.ChannelBinding;
 import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,11 +79,7 @@ final class Review {
   }
 
   private void users() {
-    if (draft.secrets.isEmpty()) {
-      draft.warn(
-          Settings.AUTH_FILE,
-          "there are no users, so no client can log in; name a file of \"name\" \"password\" lines");
-    }
+
     long md5Users = draft.secrets.values().stream().filter(Secret.Md5.class::isInstance).count();
     if (md5Users > 0 && global.get(Settings.AUTH_TYPE) == AuthType.SCRAM_SHA_256) {
       draft.warn(
@@ -115,6 +112,14 @@ final class Review {
     if (mode.enabled() && global.get(side.certFile()).isPresent()) {
       require(side.certFile(), side.keyFile());
     }
+    if (global.get(Settings.SERVER_TLS_DIRECT) && !mode.required()) {
+      throw draft.error(Settings.SERVER_TLS_DIRECT, "needs server_tls_sslmode = require, or more");
+    }
+    if (global.get(Settings.SERVER_CHANNEL_BINDING) == ChannelBinding.Mode.REQUIRE
+        && !mode.enabled()) {
+      throw draft.error(
+          Settings.SERVER_CHANNEL_BINDING, "require needs TLS; raise server_tls_sslmode");
+    }
     if (mode == SslMode.VERIFY_CA && global.get(side.caFile()).isEmpty()) {
       draft.warn(
           side.mode(),
@@ -133,7 +138,11 @@ final class Review {
   private void unusedFiles(TlsSettings.Side side) {
     SslMode mode = global.get(side.mode());
     for (Setting<Optional<Path>> file : List.of(side.keyFile(), side.certFile(), side.caFile())) {
-      boolean used = file.equals(side.caFile()) ? mode.verifiesPeer() : mode.enabled();
+      // Whether clients' authorities are used depends on the rules too, so Access looks at that.
+      boolean used =
+          file.equals(side.caFile())
+              ? mode.verifiesPeer() || side.equals(TlsSettings.Side.CLIENT)
+              : mode.enabled();
       if (!used && global.get(file).isPresent()) {
         draft.warn(file, "not used while " + side.mode() + " is " + mode + "; raise that mode");
       }

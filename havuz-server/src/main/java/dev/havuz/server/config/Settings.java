@@ -19,6 +19,7 @@ import static dev.havuz.server.config.ValueTypes.choice;
 import static dev.havuz.server.config.ValueTypes.integer;
 
 import dev.havuz.server.auth.AuthType;
+import dev.havuz.server.auth.ChannelBinding;
 import dev.havuz.server.auth.ScramSalt;
 import dev.havuz.server.config.Setting.DefaultNote;
 import dev.havuz.server.config.Setting.OverrideKey;
@@ -367,9 +368,31 @@ public final class Settings {
   public static final Setting<String> AUTH_LDAP_OPTIONS =
       define(
           "auth_ldap_options",
-          TEXT,
+          ValueTypes.LDAP_OPTIONS,
           "",
           "The options for `auth_type = ldap`, as on an `ldap` line of `pg_hba.conf`.");
+
+  public static final Setting<Optional<Path>> AUTH_PAM_DIR =
+      define(
+          "auth_pam_dir",
+          PATH,
+          "",
+          "Where PAM finds the file of service `pgbouncer`. Empty is the system's directory.");
+
+  public static final Setting<Optional<Path>> AUTH_SALT_FILE =
+      define(
+          "auth_salt_file",
+          PATH,
+          "",
+          "Secret random bytes that keep made-up SCRAM salts the same across restarts and hosts.",
+          new DefaultNote("`/etc/machine-id`, if there is one"));
+
+  public static final Setting<List<Network>> PROXY_PROTOCOL_NETWORKS =
+      define(
+          "proxy_protocol_networks",
+          ValueTypes.NETWORKS,
+          "",
+          "The addresses or networks whose connections must begin with a PROXY protocol header.");
 
   public static final Setting<Optional<String>> AUTH_USER =
       define(
@@ -383,7 +406,9 @@ public final class Settings {
       define(
           "auth_query",
           SQL,
-          "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid WHERE rolname=$1 AND rolcanlogin",
+          "SELECT rolname, CASE WHEN rolvaliduntil OPERATOR(pg_catalog.<) pg_catalog.now()"
+              + " THEN NULL ELSE rolpassword END FROM pg_catalog.pg_authid"
+              + " WHERE rolname OPERATOR(pg_catalog.=) $1 AND rolcanlogin",
           "Gives the name and the secret of user `$1`.",
           perDatabase("auth_query"));
 
@@ -662,13 +687,6 @@ public final class Settings {
           "auto",
           "The curve for key exchange: `auto`, `none` or its name.");
 
-  public static final Setting<String> CLIENT_TLS_DHEPARAMS =
-      define(
-          "client_tls_dheparams",
-          TEXT,
-          "auto",
-          "The parameters for DHE key exchange: `auto`, `none` or `legacy`.");
-
   public static final Setting<SslMode> SERVER_TLS_SSLMODE =
       define(
           "server_tls_sslmode",
@@ -701,6 +719,20 @@ public final class Settings {
           "secure",
           "Like `client_tls_protocols`, towards servers.");
 
+  public static final Setting<Boolean> SERVER_TLS_DIRECT =
+      define(
+          "server_tls_direct",
+          FLAG,
+          "0",
+          "Begin with TLS, without asking first. Needs PostgreSQL 17, and at least `require`.");
+
+  public static final Setting<ChannelBinding.Mode> SERVER_CHANNEL_BINDING =
+      define(
+          "server_channel_binding",
+          choice(ChannelBinding.Mode.class),
+          "prefer",
+          "Whether SCRAM logins to servers are bound to TLS. `require` refuses every other login.");
+
   public static final Setting<String> SERVER_TLS_CIPHERS =
       define("server_tls_ciphers", TEXT, "default", "Like `client_tls_ciphers`, towards servers.");
 
@@ -716,6 +748,7 @@ public final class Settings {
         "IntervalStyle",
         "Every setting follows its client.",
         RESTART);
+    meaningless("client_tls_dheparams", TEXT, "auto", "No cipher suite with DHE is offered.");
     meaningless("pkt_buf", COUNT, "4096", "Buffers grow and shrink with the traffic.", RESTART);
     meaningless("sbuf_loopcnt", COUNT, "5", "The event loop shares its time out by itself.");
     meaningless("suspend_timeout", SECONDS, "10", "There is no SUSPEND, as in PgBouncer 1.26.");

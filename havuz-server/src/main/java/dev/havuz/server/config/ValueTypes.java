@@ -6,10 +6,10 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /** The kinds of value that settings have. */
@@ -45,6 +45,12 @@ final class ValueTypes {
       ValueType.verbatim("list", text -> Text.items(Text.lower(text)));
   static final ValueType<List<String>> ADDRESSES =
       ValueType.verbatim("list", ValueTypes::addresses);
+  static final ValueType<List<Network>> NETWORKS = ValueType.verbatim("list", Network::parseAll);
+  static final ValueType<String> LDAP_OPTIONS =
+      ValueType.canonical(
+          "text",
+          text -> text,
+          text -> text.replaceAll("(ldapbindpasswd\"?=)(\"[^\"]*\"|\\S)*", "$1********"));
   static final ValueType<List<String>> TLS_PROTOCOLS =
       ValueType.verbatim("list", ValueTypes::tlsProtocols);
 
@@ -138,17 +144,30 @@ final class ValueTypes {
 
   /** Gives the names that {@code SSLEngine} uses. */
   private static List<String> tlsProtocols(String text) throws InvalidValue {
-    Set<String> versions = new LinkedHashSet<>();
-    for (String word : Text.items(Text.lower(text).replace(':', ','))) {
-      versions.addAll(tlsProtocol(word));
+    List<String> words = Text.items(Text.lower(text).replace(':', ','));
+    if (words.isEmpty()) {
+      return tlsProtocol("secure");
     }
-    return versions.isEmpty() ? tlsProtocol("secure") : versions.stream().sorted().toList();
+    Set<String> versions =
+        new TreeSet<>(words.get(0).startsWith("!") ? tlsProtocol("all") : List.of());
+    for (String word : words) {
+      if (word.startsWith("!")) {
+        versions.removeAll(tlsProtocol(word.substring(1)));
+      } else {
+        versions.addAll(tlsProtocol(word));
+      }
+    }
+    if (versions.isEmpty()) {
+      throw new InvalidValue("this leaves no protocol");
+    }
+    return List.copyOf(versions);
   }
 
   private static List<String> tlsProtocol(String word) throws InvalidValue {
     return switch (word) {
-      case "all", "legacy" -> List.of("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3");
+      case "all", "legacy", "tlsv1" -> List.of("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3");
       case "secure", "default" -> List.of("TLSv1.2", "TLSv1.3");
+
       case "tlsv1.0" -> List.of("TLSv1");
       case "tlsv1.1", "tlsv1.2", "tlsv1.3" -> List.of(word.replace("tls", "TLS"));
       default ->

@@ -16,7 +16,9 @@ import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
@@ -62,6 +64,7 @@ public final class Connection {
   private boolean closing;
   private boolean inputHeld;
   private volatile String tls = "";
+  private volatile @Nullable InetSocketAddress relayedFrom;
 
   Connection(Transport transport, Channel channel) {
     this.transport = transport;
@@ -115,8 +118,19 @@ public final class Connection {
         : Duration.ZERO;
   }
 
+  /** The system user at the other end of a Unix socket, if it has a name. May block. */
+  public @Nullable String peerUser() {
+    return transport.user().nameOfPeer(channel);
+  }
+
+  /** The other end, or the client that a proxy there has named. */
   public Endpoint remote() {
-    return Endpoint.of(channel.remoteAddress());
+    return Endpoint.of(source());
+  }
+
+  /** The address of {@link #remote}; null on a Unix socket. */
+  public @Nullable InetAddress remoteAddress() {
+    return source() instanceof InetSocketAddress inet ? inet.getAddress() : null;
   }
 
   public Endpoint local() {
@@ -234,6 +248,15 @@ public final class Connection {
     out.discard();
     stopListening();
     channel.close();
+  }
+
+  void relayedFrom(InetSocketAddress client) {
+    relayedFrom = client;
+  }
+
+  private @Nullable SocketAddress source() {
+    InetSocketAddress relayed = relayedFrom;
+    return relayed == null ? channel.remoteAddress() : relayed;
   }
 
   private boolean stopListening() {

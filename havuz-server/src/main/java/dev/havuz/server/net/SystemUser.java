@@ -31,20 +31,39 @@ record SystemUser(long uid, @Nullable String name) {
 
   /** Whether the other end of a Unix socket is a process of this account. */
   boolean isPeerOf(Channel channel) {
+    Integer peer = uidOfPeer(channel);
+    return peer == null
+        ? name != null && name.equals(principalOfPeer(channel))
+        : Integer.toUnsignedLong(peer) == uid;
+  }
+
+  /** The account at the other end of a Unix socket, if it has a name. May block. */
+  @Nullable String nameOfPeer(Channel channel) {
+    Integer peer = uidOfPeer(channel);
+    if (peer == null) {
+      return principalOfPeer(channel);
+    }
+    return Integer.toUnsignedLong(peer) == uid ? name : UserDatabase.nameOf(peer);
+  }
+
+  private static @Nullable Integer uidOfPeer(Channel channel) {
     try {
       if (channel instanceof EpollDomainSocketChannel unix) {
-        return unix.peerCredentials().uid() == uid;
+        return unix.peerCredentials().uid();
       }
-      if (channel instanceof KQueueDomainSocketChannel unix) {
-        return unix.peerCredentials().uid() == uid;
-      }
+      return channel instanceof KQueueDomainSocketChannel unix
+          ? unix.peerCredentials().uid()
+          : null;
     } catch (IOException unknown) {
-      return false;
+      return null;
     }
+  }
+
+  private static @Nullable String principalOfPeer(Channel channel) {
     UnixDomainPrincipal peer =
         channel instanceof NioDomainSocketChannel
             ? channel.config().getOption(NioChannelOption.of(ExtendedSocketOptions.SO_PEERCRED))
             : null;
-    return peer != null && peer.user().getName().equals(name);
+    return peer == null ? null : peer.user().getName();
   }
 }

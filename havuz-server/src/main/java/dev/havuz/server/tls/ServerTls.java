@@ -2,6 +2,7 @@ package dev.havuz.server.tls;
 
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
+import dev.havuz.server.config.Settings;
 import dev.havuz.server.config.SslMode;
 import dev.havuz.server.config.TlsSettings.Side;
 import io.netty.buffer.ByteBufAllocator;
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * TLS on connections to servers, where Havuz is the TLS client. Thread-safe.
  *
- * <p>The default mode asks every server for TLS, and many say no. So unless there are files to
- * check, the TLS library is loaded only when a server has said yes.
+ * <p>The default mode asks every server for TLS, and many say no. So unless there are files or
+ * ciphers to check, the TLS library is loaded only when a server has said yes.
  */
 public final class ServerTls {
   private final Config config;
@@ -30,7 +31,10 @@ public final class ServerTls {
   /** Reads the key and the certificates, if any are in use, which blocks. */
   public static ServerTls from(Config config) throws ConfigException {
     ServerTls tls = new ServerTls(config);
-    if (tls.hasIdentity() || tls.hasAuthorities()) {
+    if (tls.hasIdentity()
+        || tls.hasAuthorities()
+        || tls.isDirect()
+        || (tls.mode.enabled() && !new Ciphers(config, Side.SERVER).areDefault())) {
       tls.context = tls.build();
     }
     return tls;
@@ -38,6 +42,16 @@ public final class ServerTls {
 
   public SslMode mode() {
     return mode;
+  }
+
+  /** Whether connections begin with TLS, without an SSLRequest. The library is then loaded. */
+  public boolean isDirect() {
+    return config.get(Settings.SERVER_TLS_DIRECT);
+  }
+
+  /** Whether a finished handshake will do: a direct one must have agreed on the protocol. */
+  public boolean accepts(SslHandler handler) {
+    return !isDirect() || Contexts.agreedOnPostgres(handler);
   }
 
   /** Whether {@link #newHandler} is cheap. If not, call {@link #load} off the event loop first. */

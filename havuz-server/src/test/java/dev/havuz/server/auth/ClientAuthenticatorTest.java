@@ -31,7 +31,7 @@ class ClientAuthenticatorTest {
     "SCRAM_SHA_256, plain, 10",
     "SCRAM_SHA_256, scram, 10"
   })
-  void acceptsTheRightPasswordAndCheaplyTheSecondTime(AuthType type, String kind, int code) {
+  void acceptsTheRightPasswordAndCheaplyTheSecondTime(AuthMethod type, String kind, int code) {
     Login first = login(type, Secrets.named(kind), PASSWORD);
     Login second = login(type, Secrets.named(kind), PASSWORD);
 
@@ -53,42 +53,49 @@ class ClientAuthenticatorTest {
     "SCRAM_SHA_256, md5",
     "SCRAM_SHA_256, scram"
   })
-  void anUnknownUserLooksLikeAWrongPassword(AuthType type, String kind) {
+  void anUnknownUserLooksLikeAWrongPassword(AuthMethod type, String kind) {
     Secret secret = Secrets.named(kind);
     login(type, secret, PASSWORD); // A warm cache must not give the user away.
 
     Login wrong = login(type, secret, "pen");
-    Login unknown = login(authenticator.begin(policy(type, secret), USER, null), "pen");
+    Login unknown = login(authenticator.begin(policy(secret), type, USER, null, null), "pen");
 
     assertThat(unknown.codes).isEqualTo(wrong.codes);
     assertThat(unknown.verifierWasExpensive).isEqualTo(wrong.verifierWasExpensive);
     assertThat(List.of(unknown.refusal(), wrong.refusal()))
         .allMatch(refusal -> refusal.sqlState().equals("28P01"))
         .extracting(Refused::message)
-        .containsOnly("password authentication failed for user \"user\"");
-    assertThat(unknown.refusal().reason()).isEqualTo("no such user");
+        .containsOnly(
+            (type == AuthMethod.SCRAM_SHA_256 ? "SASL" : "password") + " authentication failed");
+    assertThat(unknown.refusal().reason()).isEqualTo("no such user: user");
   }
 
   @Test
   void aMockSaltIsStableForTheNameAndShapedLikeTheRealOnes() {
-    AuthPolicy policy = policy(AuthType.MD5, Secrets.SCRAM_RESALTED);
-    AuthPolicy reloaded = policy(AuthType.MD5, Secrets.SCRAM_RESALTED);
+    AuthPolicy policy = policy(Secrets.SCRAM_RESALTED);
+    AuthPolicy reloaded = policy(Secrets.SCRAM_RESALTED);
 
-    ScramSalt salt = login(authenticator.begin(policy, "ghost", null), "x").salt;
+    ScramSalt salt =
+        login(authenticator.begin(policy, AuthMethod.MD5, "ghost", null, null), "x").salt;
 
-    assertThat(login(authenticator.begin(reloaded, "ghost", null), "x").salt).isEqualTo(salt);
-    assertThat(login(authenticator.begin(policy, "other", null), "x").salt).isNotEqualTo(salt);
+    assertThat(login(authenticator.begin(reloaded, AuthMethod.MD5, "ghost", null, null), "x").salt)
+        .isEqualTo(salt);
+    assertThat(login(authenticator.begin(policy, AuthMethod.MD5, "other", null, null), "x").salt)
+        .isNotEqualTo(salt);
     assertThat(salt.iterations()).isEqualTo(100);
     assertThat(salt.bytes()).hasSize("another salt".length());
   }
 
   @Test
   void withMixedSecretsUnknownUsersGetBothMethodsInProportion() {
-    AuthPolicy policy = policy(AuthType.MD5, Secrets.SCRAM, Secrets.MD5, Secrets.MD5, Secrets.MD5);
+    AuthPolicy policy = policy(Secrets.SCRAM, Secrets.MD5, Secrets.MD5, Secrets.MD5);
 
     long scram =
         IntStream.range(0, 2000)
-            .mapToObj(i -> (Challenge) authenticator.begin(policy, "ghost" + i, null))
+            .mapToObj(
+                i ->
+                    (Challenge)
+                        authenticator.begin(policy, AuthMethod.MD5, "ghost" + i, null, null))
             .filter(challenge -> challenge.request().code() == AuthCode.SASL)
             .count();
 
@@ -97,22 +104,24 @@ class ClientAuthenticatorTest {
 
   @Test
   void trustAdmitsOnlyListedUsers() {
-    AuthPolicy policy = policy(AuthType.TRUST);
+    AuthPolicy policy = policy();
 
-    assertThat(authenticator.begin(policy, USER, new Secret.Plain("")))
+    assertThat(authenticator.begin(policy, AuthMethod.TRUST, USER, new Secret.Plain(""), null))
         .isInstanceOf(Accepted.class);
-    assertThat(((Refused) authenticator.begin(policy, USER, null)).sqlState()).isEqualTo("28000");
+    assertThat(
+            ((Refused) authenticator.begin(policy, AuthMethod.TRUST, USER, null, null)).sqlState())
+        .isEqualTo("28000");
   }
 
   @Test
   void anMd5SecretCannotServeScram() {
-    assertThat(login(AuthType.SCRAM_SHA_256, Secrets.MD5, PASSWORD).refusal().reason())
-        .isEqualTo("an MD5 secret cannot verify a SCRAM login");
+    assertThat(login(AuthMethod.SCRAM_SHA_256, Secrets.MD5, PASSWORD).refusal().reason())
+        .isEqualTo("SCRAM authentication failed: user has MD5 secret");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"PLAIN", "SCRAM_SHA_256"})
-  void aChangedPasswordIsNotAnsweredFromTheCache(AuthType type) {
+  void aChangedPasswordIsNotAnsweredFromTheCache(AuthMethod type) {
     assertThat(login(type, Secrets.PLAIN, PASSWORD).succeeded()).isTrue();
     assertThat(login(type, Secrets.SCRAM, PASSWORD).succeeded()).isTrue();
 
@@ -123,17 +132,19 @@ class ClientAuthenticatorTest {
   @Test
   void anEmptyPasswordIsRefusedInTheClear() {
     for (Secret secret : List.of(new Secret.Plain(""), Secrets.MD5_OF_NOTHING)) {
-      Challenge challenge = (Challenge) begin(AuthType.PLAIN, secret);
-      assertThat(((Refused) challenge.answer(new byte[] {0})).reason()).isEqualTo("empty password");
+      Challenge challenge = (Challenge) begin(AuthMethod.PLAIN, secret);
+      assertThat(((Refused) challenge.answer(new byte[] {0})).message())
+          .isEqualTo("empty password returned by client");
     }
   }
 
   @Test
   void anEmptyPasswordIsRefusedByMd5() {
     for (Secret secret : new Secret[] {new Secret.Plain(""), Secrets.MD5_OF_NOTHING, null}) {
-      ClientStep start = authenticator.begin(policy(AuthType.MD5), USER, secret);
+      ClientStep start = authenticator.begin(policy(), AuthMethod.MD5, USER, secret, null);
       ServerStep.Waiting client =
-          new ServerAuthenticator(random).begin(USER, Secrets.MD5_OF_NOTHING, null);
+          new ServerAuthenticator(random)
+              .begin(USER, Secrets.MD5_OF_NOTHING, null, ChannelBinding.Mode.PREFER, null);
       assertThat(new Login(start, client).refusal().sqlState()).isEqualTo("28P01");
     }
   }
@@ -142,18 +153,19 @@ class ClientAuthenticatorTest {
   void anEmptyPasswordIsRefusedByScram() {
     for (Secret secret : List.of(new Secret.Plain(""), Secrets.SCRAM_OF_NOTHING)) {
       ServerLogin client =
-          new ServerLogin(USER, new Secret.Plain(""), null, new ScramKeyCache(), random);
+          new ServerLogin(
+              USER, new Secret.Plain(""), null, false, null, new ScramKeyCache(), random);
       Login login =
           new Login(
-              begin(AuthType.SCRAM_SHA_256, secret),
+              begin(AuthMethod.SCRAM_SHA_256, secret),
               new ServerStep.Waiting(null, client::onFirstRequest));
-      assertThat(login.refusal().reason()).isEqualTo("empty password");
+      assertThat(login.refusal().reason()).isEqualTo(Account.EMPTY_PASSWORD);
     }
   }
 
   @ParameterizedTest
   @EnumSource(names = {"PLAIN", "SCRAM_SHA_256"})
-  void passwordsArePreparedAsPostgresDoes(AuthType type) {
+  void passwordsArePreparedAsPostgresDoes(AuthMethod type) {
     assertThat(login(type, Secrets.SCRAM_OF_IX, "\u2168").succeeded()).isTrue();
     assertThat(login(type, Secrets.SCRAM_OF_IX, "I\u00ADX").succeeded()).isTrue();
     assertThat(login(type, Secrets.SCRAM_OF_SOFT_HYPHEN, "\u00AD").succeeded()).isTrue();
@@ -162,7 +174,7 @@ class ClientAuthenticatorTest {
 
   @ParameterizedTest
   @EnumSource(names = {"PLAIN", "MD5"})
-  void aPasswordMessageMustBeOneString(AuthType type) {
+  void aPasswordMessageMustBeOneString(AuthMethod type) {
     Challenge challenge = (Challenge) begin(type, Secrets.PLAIN);
 
     for (String body : List.of("", PASSWORD, PASSWORD + "\0more\0")) {
@@ -170,20 +182,22 @@ class ClientAuthenticatorTest {
     }
   }
 
-  private Login login(AuthType type, Secret secret, String password) {
+  private Login login(AuthMethod type, Secret secret, String password) {
     return login(begin(type, secret), password);
   }
 
   private Login login(ClientStep start, String password) {
     return new Login(
-        start, new ServerAuthenticator(random).begin(USER, new Secret.Plain(password), null));
+        start,
+        new ServerAuthenticator(random)
+            .begin(USER, new Secret.Plain(password), null, ChannelBinding.Mode.PREFER, null));
   }
 
-  private ClientStep begin(AuthType type, Secret secret) {
-    return authenticator.begin(policy(type, secret), USER, secret);
+  private ClientStep begin(AuthMethod type, Secret secret) {
+    return authenticator.begin(policy(secret), type, USER, secret, null);
   }
 
-  private static AuthPolicy policy(AuthType type, Secret... secrets) {
-    return new AuthPolicy(type, 16, List.of(secrets));
+  private static AuthPolicy policy(Secret... secrets) {
+    return new AuthPolicy(null, 16, List.of(secrets));
   }
 }

@@ -25,7 +25,10 @@ class ScramVerifierTest {
   private final Challenge start =
       (Challenge)
           new ScramVerifier(
-                  new Account("user", secret, secret.salt()), new ScramKeyCache(), SERVER_NONCE)
+                  new Account(AuthMethod.SCRAM_SHA_256, "user", secret, secret.salt()),
+                  new ScramKeyCache(),
+                  SERVER_NONCE,
+                  null)
               .begin();
   private final Challenge second = (Challenge) start.answer(initialResponse(FIRST));
 
@@ -101,7 +104,7 @@ class ScramVerifierTest {
   }
 
   private static byte[] initialResponse(String message) {
-    return new ClientFirst("", message, "").encode();
+    return new ClientFirst("", message, "", null).encode();
   }
 
   private static ClientStep finish(ClientStep step) {

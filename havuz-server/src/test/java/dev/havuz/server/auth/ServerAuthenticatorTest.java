@@ -47,9 +47,11 @@ class ServerAuthenticatorTest {
 
   @ParameterizedTest
   @EnumSource(names = {"PLAIN", "SCRAM_SHA_256"})
-  void passesAClientsKeysThroughAgainAndAgain(AuthType type) {
+  void passesAClientsKeysThroughAgainAndAgain(AuthMethod type) {
     ScramKeys keys =
-        new Login(server(type, Secrets.SCRAM), authenticator.begin(USER, Secrets.PLAIN, null))
+        new Login(
+                server(type, Secrets.SCRAM),
+                authenticator.begin(USER, Secrets.PLAIN, null, ChannelBinding.Mode.PREFER, null))
             .keys();
 
     assertThat(login(Secrets.SCRAM, Secrets.SCRAM, keys).succeeded()).isTrue();
@@ -117,7 +119,7 @@ class ServerAuthenticatorTest {
   }
 
   private Waiting begin(String kind) {
-    return authenticator.begin(USER, Secrets.named(kind), null);
+    return authenticator.begin(USER, Secrets.named(kind), null, ChannelBinding.Mode.PREFER, null);
   }
 
   private Waiting startScram() {
@@ -136,11 +138,13 @@ class ServerAuthenticatorTest {
 
   private Login login(Secret onServer, Secret ours, ScramKeys keys) {
     return new Login(
-        server(AuthType.SCRAM_SHA_256, onServer), authenticator.begin(USER, ours, keys));
+        server(AuthMethod.SCRAM_SHA_256, onServer),
+        authenticator.begin(USER, ours, keys, ChannelBinding.Mode.PREFER, null));
   }
 
-  private ClientStep server(AuthType type, Secret secret) {
-    return new ClientAuthenticator(random).begin(new AuthPolicy(type, 1, List.of()), USER, secret);
+  private ClientStep server(AuthMethod type, Secret secret) {
+    return new ClientAuthenticator(random)
+        .begin(new AuthPolicy(null, 1, List.of()), type, USER, secret, null);
   }
 
   private static void assertFails(ServerStep step, String reason) {

@@ -98,7 +98,7 @@ class LoginTest {
             SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("28P01"));
     assertThat(Drivers.psql(havuz.port(), "password=pw", WHO)).isEqualTo(user);
     assertThatThrownBy(() -> Drivers.psql(havuz.port(), "password=no", WHO))
-        .hasMessageContaining("password authentication failed");
+        .hasMessageContaining((authType.equals("scram-sha-256") ? "SASL" : "password") + " authentication failed");
   }
 
   @Test
@@ -156,7 +156,8 @@ class LoginTest {
     havuz.password("by_md5", "stale").password("by_scram", secretOf("by_scram")).start();
 
     assertThat(refusal(login("by_md5")).sqlState()).isEqualTo("28P01");
-    assertThat(refusal(login("by_scram"))).hasMessageContaining("the server asks for SCRAM");
+    assertThat(refusal(login("by_scram")))
+        .hasMessageContaining("cannot do SCRAM authentication: wrong password type");
   }
 
   @ParameterizedTest

@@ -1,0 +1,173 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.Wire;
+import dev.havuz.server.auth.Secret;
+import dev.havuz.server.net.Connection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs {@code auth_query} for a client that is logging in. Nothing of the client's reaches the
+ * server but its name, as a parameter, and the backend is first rid of all that others have left.
+ */
+public final class AuthQuery implements Borrower.Client {
+  private static final Logger LOG = LoggerFactory.getLogger(AuthQuery.class);
+  private static final Fence.Target NO_SETTINGS = new Fence.Target(Map.of(), Set.of(), Set.of());
+  private static final int MAX_ATTEMPTS = 3;
+
+  /** What a client is told of a fault that is the operator's. */
+  public static final String CONFIG_ERROR = "bouncer config error";
+
+  /** Hears one of these, on the client's loop. */
+  public interface Outcome {
+    /** The secret is {@link Secret#NONE} if the password is not set or has expired. */
+    void found(String user, Secret secret);
+
+    void notFound();
+
+    void failed(ErrorResponse error);
+  }
+
+  private final BackendPool pool;
+  private final Connection client;
+  private final String sql;
+  private final String user;
+  private final Outcome outcome;
+  private final Borrower borrower;
+  private int attempts;
+  private boolean over;
+
+  /** Takes a pool that has been joined for it, and leaves it in the end. */
+  public AuthQuery(BackendPool pool, Connection client, String sql, String user, Outcome outcome) {
+    this.pool = pool;
+    this.client = client;
+    this.sql = sql;
+    this.user = user;
+    this.outcome = outcome;
+    this.borrower = new Borrower(pool, client, this);
+  }
+
+  public void start() {
+    client.channel().closeFuture().addListener(closed -> end(borrower::withdraw));
+    if (!over) {
+      borrower.borrow();
+    }
+  }
+
+  @Override
+  public void borrowed(Backend backend) {
+    Errand errand = new Errand(backend, "auth_query");
+    Fence fence = backend.fence();
+    FenceReply fenced = new FenceReply(errand);
+    backend.setOccupant(null);
+    if (fence.residue() != Residue.NONE) {
+      // A temporary table would hide the one that the query means.
+      fence.soil(Residue.OBJECTS);
+    }
+    fence.write(NO_SETTINGS, System.nanoTime(), fenced, fenced);
+    Errand.Rows rows = errand.new Rows();
+    backend.sender().runAside(Wire.fromText(sql), List.of(Wire.fromText(user)), rows);
+    fence.soil(Residue.SETTINGS);
+    errand.attempt(
+        error -> {
+          if (error != null && fenced.failed) {
+            backend.fenceFailed(error);
+          }
+          boolean lost = !backend.isOpen();
+          Errand.releasing(backend).run();
+          client.run(() -> answered(rows.all(), error, lost));
+        });
+  }
+
+  @Override
+  public void borrowFailed(ErrorResponse error) {
+    end(() -> outcome.failed(error));
+  }
+
+  @Override
+  public int rank(Backend backend) {
+    return 0;
+  }
+
+  @Override
+  public boolean accepts(Backend backend) {
+    return true;
+  }
+
+  @Override
+  public boolean outwaitsOutage() {
+    return false;
+  }
+
+  private void answered(
+      List<List<@Nullable String>> rows, @Nullable ErrorResponse error, boolean lost) {
+    if (error != null && lost && !over && ++attempts < MAX_ATTEMPTS) {
+      borrower.borrow();
+    } else if (error != null) {
+      fail("error in auth_query: ERROR: " + error.message());
+    } else if (rows.isEmpty()) {
+      end(outcome::notFound);
+    } else {
+      take(rows.get(rows.size() - 1));
+    }
+  }
+
+  private void take(List<@Nullable String> row) {
+    if (row.size() != 2) {
+      fail("expected 2 columns from auth_query, not " + row.size());
+      return;
+    }
+    String name = row.get(0);
+    if (name == null) {
+      fail("auth_query response contained null user name");
+    } else {
+      end(() -> outcome.found(Wire.toText(name), secret(row.get(1))));
+    }
+  }
+
+  private Secret secret(@Nullable String stored) {
+    try {
+      return stored == null ? Secret.NONE : Secret.parse(Wire.toText(stored));
+    } catch (IllegalArgumentException damaged) {
+      LOG.warn("S: {} invalid SCRAM secret for user \"{}\"", pool, user);
+      return Secret.NONE;
+    }
+  }
+
+  private void fail(String problem) {
+    LOG.warn("S: {} (pool {})", problem, pool);
+    end(() -> outcome.failed(ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, CONFIG_ERROR)));
+  }
+
+  private void end(Runnable last) {
+    if (!over) {
+      over = true;
+      pool.leave();
+      last.run();
+    }
+  }
+
+  /** Tells an error in the fence, which costs the backend, from one in the query. */
+  private static final class FenceReply implements Reply {
+    private final Errand errand;
+    private boolean failed;
+
+    FenceReply(Errand errand) {
+      this.errand = errand;
+    }
+
+    @Override
+    public boolean accept(Frame message) {
+      failed |= message.type() == BackendMessage.ERROR_RESPONSE;
+      return errand.accept(message);
+    }
+  }
+}
