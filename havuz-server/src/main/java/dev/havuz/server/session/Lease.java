@@ -1,7 +1,5 @@
 package dev.havuz.server.session;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
@@ -10,12 +8,10 @@ import dev.havuz.pgwire.Notification;
 import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
-import dev.havuz.server.backend.Fence;
 import dev.havuz.server.backend.Ledger;
 import dev.havuz.server.backend.OwnNames;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
-import dev.havuz.server.backend.Residue;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.config.PoolMode;
@@ -39,9 +35,6 @@ final class Lease implements Backend.Holder {
   /** The most answers that a backend may owe before the client's next message waits. */
   private static final int MAX_OWED = 4096;
 
-  /** The most input that is kept for sending again while the guard is unconfirmed. */
-  private static final int MAX_KEPT_BYTES = 256 * 1024;
-
   private static final Duration REVIEW_RETRY = Duration.ofSeconds(1);
 
   private static final ErrorResponse IN_STATEMENT_MODE =
@@ -63,7 +56,7 @@ final class Lease implements Backend.Holder {
   private final Ledger ledger;
   private final Sender sender;
   private final boolean forLife;
-  private final Guard guard = new Guard();
+  private final Handover handover;
   private final Relayed relayed = new Relayed(this);
   private final Tracker tracker;
   private final StatementRelay statements;
@@ -76,9 +69,9 @@ final class Lease implements Backend.Holder {
       };
 
   private int barriers;
-  private boolean guarding = true;
+
   private boolean anySent;
-  private boolean requestEnded;
+
   private boolean executedSinceSync;
   private boolean groundworkFailed;
   private boolean fatalRelayed;
@@ -98,47 +91,17 @@ final class Lease implements Backend.Holder {
     this.ledger = backend.ledger();
     this.sender = backend.sender();
     this.forLife = session.mode() == PoolMode.SESSION && session.isGreeted();
+    this.handover = new Handover(session, backend);
     this.tracker = new Tracker(this, backend, state);
     this.statements = new StatementRelay(this, state, backend);
   }
 
-  /**
-   * Writes what must come before the client's first message.
-   *
-   * @param returning whether this is the backend that the client had last
-   */
+  /** See {@link Handover#write}. */
   void begin(boolean returning, long now) {
     backend.hold(this);
     backend.onNotification(this::heard);
-    SessionSettings settings = state.settings();
-    Set<String> channels = session.subscription().channels();
-    Fence fence = backend.fence();
-    boolean undisturbed = returning && backend.occupant() == settings;
-    boolean fit = undisturbed || (channels.isEmpty() && fence.isFitFor(settings.fullKey(), now));
-    if (!fit) {
-      fence.write(
-          new Fence.Target(settings.values(), settings.marks(), channels),
-          now,
-          guard.during(Guard.Stage.SCRUB),
-          guard.during(Guard.Stage.SETTINGS));
-    }
-    backend.setOccupant(settings);
-    fence.soil(Residue.SETTINGS);
-    if (!channels.isEmpty()) {
-      backend.notifyAs(session.pid());
-    }
-    if (forLife) {
-      fence.vacate();
-    }
-    DeferredTransaction deferred = session.deferred();
-    if (deferred != null) {
-      resume(deferred);
-    } else {
-      guard.end(backend);
-      if (!undisturbed) {
-        sender.closeStatementsBeyond(backend.pool().settings().maxPreparedStatements());
-      }
-    }
+    anySent = session.deferred() != null;
+    handover.write(this, returning, now);
     if (!session.isGreeted()) {
       sync();
     }
@@ -158,8 +121,7 @@ final class Lease implements Backend.Holder {
     if (backend.isBeingCanceled() && ledger.isAtRest()) {
       return Fate.HELD;
     }
-    if (guarding
-        && (requestEnded || message.present() < message.size() || keptBytes > MAX_KEPT_BYTES)) {
+    if (handover.holdsBack(message, keptBytes)) {
       return hold();
     }
     // Nothing that a COPY needs may wait for an answer, which would come only after the COPY.
@@ -305,14 +267,8 @@ final class Lease implements Backend.Holder {
 
   @Override
   public void progress() {
-    ErrorResponse error = guard.error();
-    if (error != null) {
-      guardFailed(error);
+    if (!handover.progress(canceled)) {
       return;
-    }
-    if (guarding && guard.hasPassed()) {
-      guarding = false;
-      session.guardPassed();
     }
     if (detached) {
       session.terminate(IN_STATEMENT_MODE);
@@ -346,7 +302,7 @@ final class Lease implements Backend.Holder {
   }
 
   @Nullable Outbox clientOut() {
-    return detached || guard.error() != null ? null : session.connection().out();
+    return detached || handover.hasFailed() ? null : session.connection().out();
   }
 
   void ready(byte transactionStatus) {
@@ -439,38 +395,6 @@ final class Lease implements Backend.Holder {
     return true;
   }
 
-  private void resume(DeferredTransaction deferred) {
-    tracker.add(deferred.footprint());
-    anySent = true;
-    if (deferred.isDoubted()) {
-      guard.end(backend);
-      deferred.writeTo(sender, new Groundwork(this));
-      awaitAnswers();
-      return;
-    }
-    deferred.writeTo(sender, guard.during(Guard.Stage.DEFERRED));
-    guard.end(backend);
-    if (deferred.hasFailed()) {
-      sender.describeStatement(OwnNames.NOTHING, Reply.IGNORED);
-    }
-    if (deferred.hasFailed() || session.connection().in().size() == 0) {
-      sender.sync(Reply.IGNORED);
-      requestEnded = true;
-    }
-  }
-
-  private void guardFailed(ErrorResponse error) {
-    backend.fenceFailed(error);
-    if (guard.failedStage() == Guard.Stage.SETTINGS) {
-      session.terminate(error.asFatal());
-      return;
-    }
-    if (guard.failedStage() == Guard.Stage.DEFERRED) {
-      requireNonNull(session.deferred()).doubt();
-    }
-    session.requestDidNotRun(canceled);
-  }
-
   private void stayPinned(String reason) {
     backend.hold(this);
     backend.setPin(reason);
@@ -489,7 +413,7 @@ final class Lease implements Backend.Holder {
 
   /** Before the guard has passed, or unasked, it is what an earlier client listened for. */
   private void heard(Notification notification) {
-    if (guard.hasPassed() && !detached && (forLife || tracker.mayListen())) {
+    if (handover.hasPassed() && !detached && (forLife || tracker.mayListen())) {
       session.subscription().heard(notification);
     }
   }
@@ -498,7 +422,7 @@ final class Lease implements Backend.Holder {
   private void sync() {
     sender.sync(relayed);
     state.statements.syncSent();
-    requestEnded = true;
+    handover.requestEnded();
   }
 
   private boolean isFull() {
@@ -548,7 +472,9 @@ final class Lease implements Backend.Holder {
     anySent = true;
     reviewed = false;
     groundworkFailed = false;
-    requestEnded |= FrontendMessage.endsRequest(type);
+    if (FrontendMessage.endsRequest(type)) {
+      handover.requestEnded();
+    }
     if (type == FrontendMessage.QUERY && executedSinceSync && backend.majorVersion() >= 18) {
       // From 18 on, a Query amid a pipeline can leave a transaction open that no status shows.
       backend.pool().slots().closeWhenReleased(backend.slot());
