@@ -1,0 +1,84 @@
+package dev.havuz.server.e2e;
+
+import java.io.IOException;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.ThrowawayPostgres;
+import static org.assertj.core.api.Assertions.assertThat;
+import java.net.InetAddress;
+import dev.havuz.testkit.wire.WireClient;
+import java.util.List;
+import java.util.ArrayList;
+import org.junit.jupiter.api.Test;
+import dev.havuz.server.e2e.harness.SharedPostgres;
+
+import static dev.havuz.server.e2e.Probes.begin;
+import static dev.havuz.server.e2e.Probes.refusal;
+
+import java.net.ServerSocket;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** Several hosts in one entry. The server's TCP port and its socket stand for two that work. */
+@EnabledOnOs(OS.LINUX)
+class HostListTest {
+  private static final String TCP = ThrowawayPostgres.HOST;
+  private static final String SOCKET = SharedPostgres.server().socketDirectory().toString();
+  private static final String DEAD = "127.0.0.2";
+
+  // Nobody may have to sit out either of these.
+  @AutoClose
+  private final TestHavuz havuz =
+      new TestHavuz().setting("server_connect_timeout", 3600).setting("server_login_retry", 3600);
+
+  @Test
+  void roundRobinSharesConnectionsEvenlyAmongTheHostsThatWork() {
+    start(DEAD + "," + TCP + "," + SOCKET, "");
+
+    assertThat(hostsOfBackends(6)).filteredOn(TCP::equals).hasSize(3);
+  }
+
+  @Test
+  void withoutBalancingTheFirstHostThatWorksGetsAll() {
+    start(DEAD + "," + SOCKET + "," + TCP, "load_balance_hosts=disable");
+
+    assertThat(hostsOfBackends(3)).containsOnly(SOCKET);
+  }
+
+  @Test
+  void aSilentHostIsOvertaken() throws IOException {
+    try (ServerSocket silent = new ServerSocket(SharedPostgres.server().port(), 8, InetAddress.getByName(DEAD))) {
+      start(silent.getInetAddress().getHostAddress() + "," + TCP, "");
+
+      assertThat(hostsOfBackends(3)).containsOnly(TCP);
+    }
+  }
+
+  @Test
+  void aServersRefusalIsReportedRatherThanAnothersAbsence() {
+    havuz.password("stranger", "");
+    start(TCP + "," + DEAD, "");
+
+    assertThat(refusal(havuz.client().user("stranger"))).hasMessageContaining("does not exist");
+  }
+
+  private void start(String hosts, String options) {
+    havuz.databaseLine("app", "host=" + hosts + " port=" + SharedPostgres.server().port() + " " + options).start();
+  }
+
+  private List<String> hostsOfBackends(int count) {
+    List<WireClient> clients = new ArrayList<>();
+    try {
+      List<String> hosts = new ArrayList<>();
+      for (int i = 0; i < count; i++) {
+        WireClient client = havuz.client().connect();
+        clients.add(client);
+        begin(client);
+        hosts.add(client.query("SELECT inet_client_addr() IS NULL").value().equals("t") ? SOCKET : TCP);
+      }
+      return hosts;
+    } finally {
+      clients.forEach(WireClient::close);
+    }
+  }
+}
