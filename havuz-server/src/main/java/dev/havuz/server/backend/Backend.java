@@ -7,6 +7,7 @@ import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.Notification;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
@@ -75,6 +76,7 @@ public final class Backend implements Connection.Listener {
   private @Nullable Consumer<Notification> notifications;
   private volatile @Nullable Pin pin;
   private volatile int notifier;
+  private volatile boolean outdated;
 
   /** The rest of a message that is streaming through, and where it goes. */
   private int streaming;
@@ -117,6 +119,25 @@ public final class Backend implements Connection.Listener {
   /** The part of any request's time that is the network's, and not the statement's. */
   public long roundTripNanos() {
     return roundTripNanos;
+  }
+
+  public Replication replication() {
+    return Opening.Origin.of(connection).replication();
+  }
+
+  /** Whether it may lead to the wrong server, since a reload, RECONNECT or a change in DNS. */
+  public boolean isOutdated() {
+    return outdated;
+  }
+
+  /** Has it closed once it is free. Safe for any thread. */
+  void outdate() {
+    outdated = true;
+    pool.slots().closeWhenReleased(slot);
+    if (replication() != Replication.NONE) {
+      // It would never be free.
+      connection.post(() -> fail("database configuration changed"));
+    }
   }
 
   public int pid() {
@@ -314,7 +335,7 @@ public final class Backend implements Connection.Listener {
 
   @Override
   public String toString() {
-    return "S-" + id + ": " + pool + "@" + connection.remote();
+    return "S-0x" + Long.toHexString(id) + ": " + pool + "@" + connection.remote();
   }
 
   /** Closes, and tells the holder. */

@@ -50,6 +50,10 @@ final class BackendLogin extends Dialer {
     startup.put("user", pool.user());
     startup.put("database", settings.target().dbname());
     startup.replaceAll((name, value) -> Wire.fromText(value));
+    WalSender walSender = opening.walSender();
+    if (walSender != null) {
+      walSender.addTo(startup);
+    }
     new StartupPacket.Startup(StartupPacket.PROTOCOL_3_0, startup)
         .writeTo(connection.out().buffer());
     Credentials passed = pool.credentials();

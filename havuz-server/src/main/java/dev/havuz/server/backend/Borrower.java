@@ -32,6 +32,11 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
 
     /** Whether to wait while the server is down, rather than fail after a few seconds. */
     boolean outwaitsOutage();
+
+    /** What to open for a replication client, which shares no backend. */
+    default @Nullable WalSender walSender() {
+      return null;
+    }
   }
 
   private final BackendPool pool;
@@ -119,6 +124,20 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
   @Override
   protected boolean outwaitsOutage() {
     return client.outwaitsOutage() || pool.isOutageYoung();
+  }
+
+  @Override
+  protected boolean isDedicated() {
+    return walSender() != null;
+  }
+
+  @Override
+  protected boolean takesLongestIdle() {
+    return pool.settings().config().get(Settings.SERVER_ROUND_ROBIN);
+  }
+
+  @Nullable WalSender walSender() {
+    return client.walSender();
   }
 
   private void fail(ErrorResponse error) {

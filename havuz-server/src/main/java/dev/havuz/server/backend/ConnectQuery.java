@@ -3,6 +3,7 @@ package dev.havuz.server.backend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
@@ -28,12 +29,20 @@ final class ConnectQuery {
 
   /** Calls {@code then} with null, or with why the backend has been closed. */
   static void run(Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
+    if (backend.replication() == Replication.PHYSICAL) {
+      // Such a connection runs no SQL.
+      then.accept(null);
+      return;
+    }
     backend.fence().soil(Residue.STATEMENTS);
     new Errand(backend, "connect_query")
         .attempt(
             sql,
             error -> {
-              if (error == null) {
+              if (error == null && backend.replication() == Replication.LOGICAL) {
+                // It is never scrubbed, so nothing needs to be put back.
+                then.accept(null);
+              } else if (error == null) {
                 Scan scan = Scanner.scan(sql.getBytes(UTF_8), true);
                 Lookup.run(backend, List.of(scan), () -> readBack(backend, sql, scan, then));
               } else {

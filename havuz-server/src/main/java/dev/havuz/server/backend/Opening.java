@@ -2,6 +2,7 @@ package dev.havuz.server.backend;
 
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.config.HostBalancing;
@@ -31,7 +32,7 @@ final class Opening {
   private static final AttributeKey<Origin> ORIGIN = AttributeKey.valueOf(Opening.class, "origin");
 
   /** What a backend was opened with. A reload may since have moved its pool elsewhere. */
-  record Origin(Host host, PoolSettings settings) {
+  record Origin(Host host, PoolSettings settings, Replication replication) {
     static Origin of(Connection connection) {
       return connection.channel().attr(ORIGIN).get();
     }
@@ -41,6 +42,7 @@ final class Opening {
   private final PoolSettings settings;
   private final EventLoop loop;
   private final Slot<Backend> slot;
+  private final @Nullable WalSender walSender;
   private final HostList hosts;
   private final Deque<Host> untried;
   private final List<BackendLogin> attempts = new ArrayList<>();
@@ -52,6 +54,7 @@ final class Opening {
     this.settings = pool.settings();
     this.loop = loop;
     this.slot = slot;
+    this.walSender = slot.dedicatedTo() instanceof Borrower borrower ? borrower.walSender() : null;
     this.hosts = pool.database().hostList(settings.target().hosts());
     this.untried =
         new ArrayDeque<>(
@@ -59,6 +62,10 @@ final class Opening {
                 settings.database().balancing(),
                 settings.limits().maxRetryDelay(),
                 System.nanoTime()));
+  }
+
+  @Nullable WalSender walSender() {
+    return walSender;
   }
 
   void tryNextHost() {
@@ -74,8 +81,14 @@ final class Opening {
   void failed(BackendLogin attempt, ConnectFailure cause) {
     attempts.remove(attempt);
     long now = System.nanoTime();
-    if (hosts.failed(attempt.host(), attempt.startedAt(), now)) {
-      log(attempt.host(), cause, Duration.ofNanos(now - attempt.startedAt()));
+    // That a host refuses one replication client says nothing about the host.
+    boolean personal = walSender != null && !cause.isOutage();
+    if (personal || hosts.failed(attempt.host(), attempt.startedAt(), now)) {
+      log(
+          attempt.host(),
+          cause,
+          personal ? "login failed" : cause.reason(),
+          Duration.ofNanos(now - attempt.startedAt()));
     }
     // What a server has said tells a client more than another's silence.
     failure = failure == null || failure.isOutage() ? cause : failure;
@@ -94,7 +107,12 @@ final class Opening {
     }
     attempts.forEach(Dialer::abandon);
     hosts.succeeded(winner.host());
-    connection.channel().attr(ORIGIN).set(new Origin(winner.host(), settings));
+    connection
+        .channel()
+        .attr(ORIGIN)
+        .set(
+            new Origin(
+                winner.host(), settings, walSender == null ? Replication.NONE : walSender.kind()));
     Backend backend = new Backend(pool, slot, connection, key, parameters);
     connection.listen(backend);
     if (settings.logConnections()) {
@@ -122,11 +140,12 @@ final class Opening {
     }
   }
 
-  private void log(Host host, ConnectFailure cause, Duration age) {
-    String server = "S-" + pool.pools().nextConnectionId() + ": " + pool + "@" + host;
+  private void log(Host host, ConnectFailure cause, String reason, Duration age) {
+    String server =
+        "S-0x" + Long.toHexString(pool.pools().nextConnectionId()) + ": " + pool + "@" + host;
     LOG.warn("{} {}", server, cause.getMessage());
     if (settings.logDisconnections()) {
-      LOG.info("{} closing because: {} (age={}s)", server, cause.reason(), age.toSeconds());
+      LOG.info("{} closing because: {} (age={}s)", server, reason, age.toSeconds());
     }
   }
 }

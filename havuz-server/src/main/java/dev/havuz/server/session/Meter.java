@@ -17,6 +17,8 @@ final class Meter {
   private long transactionStart;
   private boolean anyRequest;
   private boolean assigned;
+  private long progress;
+  private long transactions;
 
   /** The statement of a single request that is running alone, and how that is going. */
   private @Nullable Scan timed;
@@ -37,9 +39,20 @@ final class Meter {
     return requestedAt;
   }
 
+  /** A number that changes whenever the client makes a request, goes on with one or is answered. */
+  long progress() {
+    return progress;
+  }
+
+  /** How many transactions the client has ended. */
+  long transactions() {
+    return transactions;
+  }
+
   /** A request needs a backend. {@code single} is its statement, if it has just one. */
   void requested(@Nullable Scan single, long now) {
     requestedAt = now;
+    progress++;
     assigned = false;
     timed = single;
   }
@@ -76,6 +89,7 @@ final class Meter {
   }
 
   void received(long bytes) {
+    progress++;
     if (bytes > 0) {
       stats.add(Counter.BYTES_RECEIVED, bytes);
     }
@@ -100,6 +114,8 @@ final class Meter {
    * @param unsentBytes how much of the answer has yet to be {@link #sent}
    */
   void answered(boolean endsTransaction, boolean moreOwed, long unsentBytes) {
+    progress++;
+    transactions += endsTransaction ? 1 : 0;
     if (requestStart == 0) {
       return;
     }

@@ -60,6 +60,7 @@ public final class Session implements Connection.Listener, Intake.Target {
   private final Batches batches;
   private final CancelKey key;
   private final boolean sessionMode;
+  private final boolean refusesQuery;
   private final SessionState state;
   private final Intake intake;
   private final Shortcuts shortcuts;
@@ -92,6 +93,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     this.batches = batches;
     this.key = key;
     this.sessionMode = pool.settings().mode() == PoolMode.SESSION;
+    this.refusesQuery = pool.settings().config().get(Settings.DISABLE_PQEXEC);
     this.state = new SessionState(startup);
     this.intake = new Intake(connection.in());
     this.shortcuts = new Shortcuts(this, state, connection);
@@ -190,6 +192,9 @@ public final class Session implements Connection.Listener, Intake.Target {
     if (message.type() == FrontendMessage.TERMINATE) {
       leaveOnceDrained(null, "client close request");
       return Fate.HELD;
+    }
+    if (refusesQuery && message.type() == FrontendMessage.QUERY) {
+      throw new ProtocolException("PQexec disallowed");
     }
     if (lease != null) {
       return lease.offer(message, connection.in().keptBytes());

@@ -92,7 +92,8 @@ class ConfigTest {
     assertThat(config.secret("veli")).isInstanceOf(Secret.Md5.class);
     assertThat(config.secret("guest")).isEqualTo(new Secret.Plain(""));
     assertThat(config.secret("ALI")).isNull();
-    assertThat(config.serverSecret(config.database("shop"), config.database("shop").serverUser("ali")))
+    assertThat(
+            config.serverSecret(config.database("shop"), config.database("shop").serverUser("ali")))
         .isEqualTo(new Secret.Plain("it's gizli ş"));
     assertThat(config.serverSecret(config.database("shop"), "ali")).isEqualTo(config.secret("ali"));
     assertThat(config.serverSecret(config.database("any"), "ali")).isEqualTo(config.secret("ali"));

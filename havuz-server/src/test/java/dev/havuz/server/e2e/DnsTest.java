@@ -1,22 +1,21 @@
 package dev.havuz.server.e2e;
 
-import dev.havuz.server.e2e.harness.TestHavuz;
-import dev.havuz.testkit.ThrowawayPostgres;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.BeforeEach;
-import dev.havuz.server.e2e.harness.StubNameServer;
-import dev.havuz.testkit.wire.ServerError;
-import dev.havuz.testkit.wire.WireClient;
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.Test;
-import dev.havuz.server.e2e.harness.SharedPostgres;
-
 import static dev.havuz.server.e2e.Probes.assertServed;
 import static dev.havuz.server.e2e.Probes.awaitGone;
 import static dev.havuz.server.e2e.Probes.backendOf;
 import static dev.havuz.server.e2e.Probes.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.StubNameServer;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.wire.ServerError;
+import dev.havuz.testkit.wire.WireClient;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
@@ -32,7 +31,9 @@ class DnsTest {
 
   @BeforeEach
   void configure() {
-    havuz.setting("resolv_conf", dns.resolvConf(havuz.folder())).setting("server_login_retry", 0.03);
+    havuz
+        .setting("resolv_conf", dns.resolvConf(havuz.folder()))
+        .setting("server_login_retry", 0.03);
     useHost(NAME);
   }
 
@@ -70,7 +71,8 @@ class DnsTest {
   @Test
   void aMissingNameIsKeptForDnsNxdomainTtl() {
     havuz.setting("dns_nxdomain_ttl", 3600).start();
-    assertThat(refusal(havuz.client())).hasMessageContaining("cannot look up db.test: no such host");
+    assertThat(refusal(havuz.client()))
+        .hasMessageContaining("cannot look up db.test: no such host");
 
     dns.put(NAME, LIVE);
 

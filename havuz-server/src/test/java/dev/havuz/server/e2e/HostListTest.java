@@ -1,21 +1,20 @@
 package dev.havuz.server.e2e;
 
-import java.io.IOException;
-import dev.havuz.server.e2e.harness.TestHavuz;
-import dev.havuz.testkit.ThrowawayPostgres;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.net.InetAddress;
-import dev.havuz.testkit.wire.WireClient;
-import java.util.List;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Test;
-import dev.havuz.server.e2e.harness.SharedPostgres;
-
 import static dev.havuz.server.e2e.Probes.begin;
 import static dev.havuz.server.e2e.Probes.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.wire.WireClient;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
@@ -47,7 +46,8 @@ class HostListTest {
 
   @Test
   void aSilentHostIsOvertaken() throws IOException {
-    try (ServerSocket silent = new ServerSocket(SharedPostgres.server().port(), 8, InetAddress.getByName(DEAD))) {
+    try (ServerSocket silent =
+        new ServerSocket(SharedPostgres.server().port(), 8, InetAddress.getByName(DEAD))) {
       start(silent.getInetAddress().getHostAddress() + "," + TCP, "");
 
       assertThat(hostsOfBackends(3)).containsOnly(TCP);
@@ -63,7 +63,10 @@ class HostListTest {
   }
 
   private void start(String hosts, String options) {
-    havuz.databaseLine("app", "host=" + hosts + " port=" + SharedPostgres.server().port() + " " + options).start();
+    havuz
+        .databaseLine(
+            "app", "host=" + hosts + " port=" + SharedPostgres.server().port() + " " + options)
+        .start();
   }
 
   private List<String> hostsOfBackends(int count) {
@@ -74,7 +77,8 @@ class HostListTest {
         WireClient client = havuz.client().connect();
         clients.add(client);
         begin(client);
-        hosts.add(client.query("SELECT inet_client_addr() IS NULL").value().equals("t") ? SOCKET : TCP);
+        hosts.add(
+            client.query("SELECT inet_client_addr() IS NULL").value().equals("t") ? SOCKET : TCP);
       }
       return hosts;
     } finally {

@@ -98,7 +98,8 @@ class LoginTest {
             SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("28P01"));
     assertThat(Drivers.psql(havuz.port(), "password=pw", WHO)).isEqualTo(user);
     assertThatThrownBy(() -> Drivers.psql(havuz.port(), "password=no", WHO))
-        .hasMessageContaining((authType.equals("scram-sha-256") ? "SASL" : "password") + " authentication failed");
+        .hasMessageContaining(
+            (authType.equals("scram-sha-256") ? "SASL" : "password") + " authentication failed");
   }
 
   @Test

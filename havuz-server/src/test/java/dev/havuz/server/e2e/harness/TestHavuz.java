@@ -28,6 +28,7 @@ public final class TestHavuz implements AutoCloseable {
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Map<String, String> databases = new LinkedHashMap<>();
   private final Map<String, String> users = new LinkedHashMap<>();
+  private final Map<String, String> peers = new LinkedHashMap<>();
   private final Map<String, String> passwords = new LinkedHashMap<>();
   private final Path folder = Folders.temporary("havuz-test");
   private final ErrorLog errorLog = new ErrorLog();
@@ -84,6 +85,12 @@ public final class TestHavuz implements AutoCloseable {
     return this;
   }
 
+  /** Sets a line of [peers]. */
+  public TestHavuz peerLine(int id, String options) {
+    peers.put(String.valueOf(id), options);
+    return this;
+  }
+
   /** Sets a line of the auth file to a password or a stored secret. */
   public TestHavuz password(String user, String secret) {
     passwords.put(user, secret);
@@ -108,6 +115,7 @@ public final class TestHavuz implements AutoCloseable {
     List<String> ini = new ArrayList<>(section("databases", databases));
     ini.addAll(section("users", users));
     ini.addAll(section("pgbouncer", settings));
+    ini.addAll(section("peers", peers));
     List<String> userlist = new ArrayList<>();
     passwords.forEach((user, secret) -> userlist.add(quoted(user) + " " + quoted(secret)));
     try {
