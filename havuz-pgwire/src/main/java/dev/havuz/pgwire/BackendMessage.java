@@ -2,6 +2,7 @@ package dev.havuz.pgwire;
 
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that a server sends. All strings are wire strings. */
@@ -100,17 +101,30 @@ public final class BackendMessage {
     Wire.end(out, start);
   }
 
-  /** Describes columns that are all sent in one format: 0 for text, 1 for binary. */
+  /** The ParameterDescription of a statement that has none. */
+  public static void noParameters(ByteBuf out) {
+    int start = Wire.begin(out, PARAMETER_DESCRIPTION);
+    out.writeShort(0);
+    Wire.end(out, start);
+  }
+
+  /** Describes columns that are all sent in one format. */
   public static void rowDescription(ByteBuf out, List<Column> columns, int format) {
+    rowDescription(out, columns, column -> format);
+  }
+
+  /** Describes columns, each with the format that goes with its index: 0 for text, 1 for binary. */
+  public static void rowDescription(ByteBuf out, List<Column> columns, IntUnaryOperator formats) {
     int start = Wire.begin(out, ROW_DESCRIPTION);
     out.writeShort(columns.size());
-    for (Column column : columns) {
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
       Wire.string(out, column.name());
       out.writeInt(0).writeShort(0);
       out.writeInt(column.typeOid())
           .writeShort(column.typeLength())
           .writeInt(-1)
-          .writeShort(format);
+          .writeShort(formats.applyAsInt(i));
     }
     Wire.end(out, start);
   }

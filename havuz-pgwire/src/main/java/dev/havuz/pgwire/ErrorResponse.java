@@ -15,6 +15,7 @@ public record ErrorResponse(Map<Character, String> fields) {
   private static final char UNTRANSLATED_SEVERITY = 'V';
   private static final char CODE = 'C';
   private static final char MESSAGE = 'M';
+  private static final char DETAIL = 'D';
   private static final char HINT = 'H';
   private static final char POSITION = 'P';
   private static final char ROUTINE = 'R';
@@ -29,7 +30,15 @@ public record ErrorResponse(Map<Character, String> fields) {
 
   /** Writes a NoticeResponse. */
   public static void writeNotice(ByteBuf out, String message) {
-    of("NOTICE", "00000", message).writeTo(out, BackendMessage.NOTICE_RESPONSE);
+    notice(message).writeAsNotice(out);
+  }
+
+  public static ErrorResponse notice(String message) {
+    return of("NOTICE", "00000", message);
+  }
+
+  public void writeAsNotice(ByteBuf out) {
+    writeTo(out, BackendMessage.NOTICE_RESPONSE);
   }
 
   /** Reads the fields that are in view, so that the start of a huge error is enough. */
@@ -59,6 +68,10 @@ public record ErrorResponse(Map<Character, String> fields) {
 
   public ErrorResponse asFatal() {
     return withSeverity("FATAL");
+  }
+
+  public ErrorResponse withDetail(String detail) {
+    return with(DETAIL, Wire.fromText(detail));
   }
 
   public ErrorResponse withHint(String hint) {

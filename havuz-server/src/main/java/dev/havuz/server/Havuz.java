@@ -5,8 +5,10 @@ import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.admin.AdminConsole;
 import dev.havuz.server.admin.CommandError;
 import dev.havuz.server.admin.Control;
+import dev.havuz.server.admin.ControlThread;
+import dev.havuz.server.admin.Maintenance;
+import dev.havuz.server.admin.Statistics;
 import dev.havuz.server.admin.Version;
-import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.client.Listeners;
@@ -17,26 +19,18 @@ import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.ClientTls;
 import dev.havuz.server.tls.ServerTls;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A running pooler: its parts put together, reloaded and stopped. */
 public final class Havuz implements Control, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Havuz.class);
-  private static final long POLL_MILLIS = 10;
+  private static final Duration STATS_CHECK = Duration.ofMillis(200);
   private static final Duration LAST_WORDS = Duration.ofSeconds(1);
 
   private final Transport transport;
@@ -44,30 +38,35 @@ public final class Havuz implements Control, AutoCloseable {
   private final Pools pools;
   private final Clients clients;
   private final Listeners listeners;
-  private final Consumer<Config> onReload;
+  private final Maintenance maintenance;
+  private final Supervisor supervisor;
+  private final ControlThread control = new ControlThread();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-
-  /** Control commands run here one at a time, so they can block and need no lock. */
-  private final ScheduledExecutorService control =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("havuz-control", true));
 
   private volatile Config config;
   private volatile boolean stopping;
 
-  /** Whether a shutdown has paused the pools for good. */
-  private boolean draining;
+  private boolean ending;
+  private Tls tls;
 
-  private Havuz(Config config, Consumer<Config> onReload) throws ConfigException {
-    ClientTls clientTls = ClientTls.from(config);
-    ServerTls serverTls = ServerTls.from(config);
+  private record Tls(ClientTls client, ServerTls server) {
+    static Tls from(Config config) throws ConfigException {
+      return new Tls(ClientTls.from(config), ServerTls.from(config));
+    }
+  }
+
+  private Havuz(Config config, Supervisor supervisor) throws ConfigException {
+    tls = Tls.from(config);
     this.config = config;
-    this.onReload = onReload;
+    this.supervisor = supervisor;
     int threads = config.get(Settings.THREADS);
     transport = new Transport(threads);
     hashers = new Workers("havuz-hash", threads);
-    pools = new Pools(transport, hashers, config, serverTls);
-    clients = new Clients(pools, hashers, config, clientTls);
-    AdminConsole console = new AdminConsole(this, pools, clients);
+    pools = new Pools(transport, hashers, config, tls.server());
+    clients = new Clients(pools, hashers, config, tls.client());
+    maintenance = new Maintenance(control, pools, clients);
+    Statistics statistics = new Statistics(pools);
+    AdminConsole console = new AdminConsole(this, statistics, pools, clients);
     try {
       listeners =
           Listeners.open(transport, config, connection -> clients.accept(connection, console));
@@ -75,17 +74,18 @@ public final class Havuz implements Control, AutoCloseable {
       release();
       throw e;
     }
+    control.every(STATS_CHECK, () -> statistics.tick(this.config).ifPresent(supervisor::status));
     config.warnings().forEach(LOG::warn);
     LOG.info("process up: {}, {} threads on {}", Version.FULL, threads, transport.name());
   }
 
   public static Havuz start(Path configFile) throws ConfigException {
-    return start(Config.load(configFile), reloaded -> {});
+    return start(Config.load(configFile), new Supervisor() {});
   }
 
-  /** Starts listening. {@code onReload} gets each configuration that a reload puts in force. */
-  public static Havuz start(Config config, Consumer<Config> onReload) throws ConfigException {
-    return new Havuz(config, onReload);
+  /** Starts listening. */
+  public static Havuz start(Config config, Supervisor supervisor) throws ConfigException {
+    return new Havuz(config, supervisor);
   }
 
   @Override
@@ -104,33 +104,23 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   @Override
+  public Maintenance maintenance() {
+    return maintenance;
+  }
+
+  @Override
   public CompletableFuture<?> reload() {
-    return CompletableFuture.runAsync(this::applyReload, control);
+    return control.run(this::applyReload);
   }
 
   @Override
-  public CompletableFuture<?> pause(@Nullable String database) {
-    return CompletableFuture.runAsync(() -> setPaused(database, true), control)
-        .thenCompose(paused -> when(() -> isDrained(database)));
+  public CompletableFuture<Optional<String>> set(String name, String value) {
+    return control.call(() -> applySet(name, value));
   }
 
   @Override
-  public CompletableFuture<?> resume(@Nullable String database) {
-    return CompletableFuture.runAsync(() -> setPaused(database, false), control);
-  }
-
-  @Override
-  public void shutdown(Shutdown how) {
-    try {
-      control.execute(() -> beginShutdown(how));
-    } catch (RejectedExecutionException alreadyStopped) {
-      LOG.debug("already stopped");
-    }
-  }
-
-  @Override
-  public boolean isPaused() {
-    return pools.isPaused();
+  public CompletableFuture<?> shutdown(Shutdown how) {
+    return control.run(() -> beginShutdown(how));
   }
 
   @Override
@@ -145,104 +135,119 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   private void applyReload() {
+    supervisor.reloading();
     try {
       Config next = config.reload();
-      ClientTls clientTls = ClientTls.from(next);
-      ServerTls serverTls = ServerTls.from(next);
-      config = next;
-      pools.configure(next, serverTls);
-      clients.configure(next, clientTls);
-      onReload.accept(next);
-      next.warnings().forEach(LOG::warn);
+      apply(next, Tls.from(next));
+      config.warnings().forEach(LOG::warn);
     } catch (ConfigException e) {
-      LOG.warn("reload failed, the old configuration stays: {}", e.getMessage());
-      throw new CommandError(SqlState.CONFIG_FILE_ERROR, "RELOAD failed: " + e.getMessage());
+      LOG.warn("RELOAD Failed, the old configuration stays: {}", e.getMessage());
+      // The log is reopened all the same, or a rotation would go on filling the old file.
+      supervisor.configured(config);
+      throw new CommandError(
+          ErrorResponse.error(
+                  SqlState.CONFIG_FILE_ERROR, "RELOAD failed, see logs for additional details")
+              .withDetail(String.valueOf(e.getMessage())));
+    } finally {
+      if (!stopping) {
+        supervisor.ready();
+      }
     }
   }
 
-  private void setPaused(@Nullable String database, boolean paused) {
-    if (draining) {
-      throw new CommandError(SqlState.ADMIN_SHUTDOWN, "pooler is shutting down");
+  /** A key and its certificate are set one after the other, and in between do not fit. */
+  private Optional<String> applySet(String name, String value) {
+    Config next;
+    try {
+      next = config.with(name, value);
+    } catch (ConfigException e) {
+      throw new CommandError("SET failed: " + e.getMessage());
     }
-    if (database == null) {
-      pools.pause(paused);
-    } else if (!pools.pause(database, paused)) {
-      throw new CommandError(SqlState.INVALID_CATALOG_NAME, "no such database: " + database);
+    next.warnings().stream()
+        .filter(warning -> !config.warnings().contains(warning))
+        .forEach(LOG::warn);
+    try {
+      apply(next, name.contains("_tls") ? Tls.from(next) : tls);
+      return Optional.empty();
+    } catch (ConfigException e) {
+      LOG.warn("{}", e.getMessage());
+      apply(next, tls);
+      return Optional.of("TLS settings could not be applied, still using old configuration");
     }
   }
 
-  private boolean isDrained(@Nullable String database) {
-    List<BackendPool> affected =
-        pools.pools().stream()
-            .filter(pool -> database == null || pool.database().name().equals(database))
-            .toList();
-    if (!pools.isPaused()
-        && affected.stream().anyMatch(pool -> !pool.isObsolete() && !pool.database().isPaused())) {
-      throw new CommandError(SqlState.QUERY_CANCELED, "PAUSE was ended by RESUME");
-    }
-    return affected.stream().allMatch(pool -> pool.slots().status().connections() == 0);
+  private void apply(Config next, Tls nextTls) {
+    config = next;
+    tls = nextTls;
+    pools.configure(next, tls.server());
+    clients.configure(next, tls.client());
+    supervisor.configured(next);
   }
 
   /** A second request while one is waiting stops at once. */
   private void beginShutdown(Shutdown how) {
     boolean repeated = stopping;
     stopping = true;
+    supervisor.stopping();
     clients.refuseLogins();
-    listeners.close();
+    // The Unix socket stays, so that the console can watch the shutdown.
+    listeners.closeTcp();
     if (repeated || how == Shutdown.IMMEDIATE) {
       stop();
     } else if (how == Shutdown.WAIT_FOR_CLIENTS) {
-
-      when(() -> clients.admitted() == 0).thenRun(this::stop);
+      stopWhen(() -> clients.admitted() == 0, "client connections dropped, exiting");
     } else {
-
-      drain();
-      when(() -> isDrained(null)).thenRun(this::stop);
+      maintenance.drain();
+      stopWhen(maintenance::isDrained, "server connections dropped, exiting");
     }
   }
 
-  private void drain() {
-    draining = true;
-    pools.pause(true);
+  private void stopWhen(BooleanSupplier condition, String message) {
+    afterwards(
+        control.when(condition),
+        () -> {
+          LOG.info("{}", message);
+          stop();
+        });
   }
 
   private void stop() {
-    ErrorResponse farewell = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
-    clients.all().forEach(client -> client.terminate(farewell));
-    drain();
+    if (ending) {
+      return;
+    }
+    ending = true;
     long deadline = System.nanoTime() + LAST_WORDS.toNanos();
-    when(() -> System.nanoTime() - deadline > 0 || (clients.all().isEmpty() && isDrained(null)))
-        .whenComplete(
-            (done, failure) -> {
-              release();
-              LOG.info("process down");
-              stopped.complete(true);
-            });
+    CompletableFuture<?> quiet =
+        control.when(
+            () ->
+                System.nanoTime() - deadline > 0
+                    || (clients.all().isEmpty() && maintenance.isDrained()));
+    afterwards(quiet, this::finish);
+    listeners.close();
+    maintenance.drain();
+    clients.all().forEach(client -> client.terminate(Maintenance.SHUTTING_DOWN));
+  }
+
+  /** A step that fails is logged, and must not keep the process from ending. */
+  private void afterwards(CompletableFuture<?> step, Runnable next) {
+    step.whenComplete((done, failure) -> control.run(next));
+  }
+
+  private void finish() {
+    try {
+      release();
+      LOG.info("process down");
+    } catch (RuntimeException e) {
+      LOG.error("internal error during the shutdown", e);
+    } finally {
+      stopped.complete(true);
+    }
   }
 
   private void release() {
     pools.close();
     hashers.close();
     transport.close();
-    control.shutdownNow();
-  }
-
-  /** Completes once a condition holds, or with what it throws. */
-  private CompletableFuture<Boolean> when(BooleanSupplier condition) {
-    CompletableFuture<Boolean> result = new CompletableFuture<>();
-    Runnable check =
-        () -> {
-          try {
-            if (condition.getAsBoolean()) {
-              result.complete(true);
-            }
-          } catch (RuntimeException e) {
-            result.completeExceptionally(e);
-          }
-        };
-    Future<?> polling =
-        control.scheduleWithFixedDelay(check, 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
-    result.whenComplete((done, failure) -> polling.cancel(false));
-    return result;
+    control.close();
   }
 }

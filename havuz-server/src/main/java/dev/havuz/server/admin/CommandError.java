@@ -5,18 +5,19 @@ import dev.havuz.pgwire.SqlState;
 
 /** Why a console command was not carried out. */
 public final class CommandError extends RuntimeException {
-  private final String sqlState;
+  private final transient ErrorResponse response;
 
-  public CommandError(String sqlState, String message) {
-    super(message, null, false, false);
-    this.sqlState = sqlState;
+  /** PgBouncer gives nearly all of them this one code. */
+  public CommandError(String message) {
+    this(ErrorResponse.error(SqlState.PROTOCOL_VIOLATION, message));
   }
 
-  static CommandError syntax(String message) {
-    return new CommandError(SqlState.SYNTAX_ERROR, message);
+  public CommandError(ErrorResponse response) {
+    super(response.message(), null, false, false);
+    this.response = response;
   }
 
-  ErrorResponse toError() {
-    return ErrorResponse.error(sqlState, String.valueOf(getMessage()));
+  ErrorResponse response() {
+    return response;
   }
 }

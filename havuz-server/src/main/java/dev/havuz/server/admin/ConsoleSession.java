@@ -1,31 +1,40 @@
 package dev.havuz.server.admin;
 
 import dev.havuz.pgwire.BackendMessage;
+import dev.havuz.pgwire.BindValues;
+import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
-import dev.havuz.pgwire.sql.SqlLexer;
-import dev.havuz.pgwire.sql.Token;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One client of the console. It speaks the simple query protocol, one command at a time. */
+/**
+ * One client of the console, in the simple or the extended protocol. One command runs at a time.
+ */
 final class ConsoleSession implements Connection.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(ConsoleSession.class);
   private static final int MAX_QUERY_BYTES = 64 * 1024;
+  private static final int MAX_STATEMENTS = 1024;
+
+  /** Each can hold the rows of a SHOW. */
+  private static final int MAX_PORTALS = 16;
 
   private static final Map<String, String> PARAMETERS =
       Map.of(
@@ -34,6 +43,7 @@ final class ConsoleSession implements Connection.Listener {
           "server_encoding", "UTF8",
           "DateStyle", "ISO",
           "TimeZone", "GMT",
+          "integer_datetimes", "on",
           "standard_conforming_strings", "on",
           "is_superuser", "on");
 
@@ -41,8 +51,14 @@ final class ConsoleSession implements Connection.Listener {
   private final Client client;
   private final Connection connection;
   private final Frame frame = new Frame();
-  private final Queue<List<String>> commands = new ArrayDeque<>();
-  private boolean running;
+  private final Map<String, Optional<Command>> statements = new HashMap<>();
+  private final Map<String, Portal> portals = new HashMap<>();
+
+  /** What is left of a Query. */
+  private final Queue<Command> queued = new ArrayDeque<>();
+
+  private @Nullable Outcome running;
+  private boolean inQuery;
   private boolean skippingToSync;
 
   ConsoleSession(AdminConsole console, Client client) {
@@ -53,9 +69,10 @@ final class ConsoleSession implements Connection.Listener {
 
   void start() {
     connection.listen(this);
+    client.onCancel(this::cancel);
     PARAMETERS.forEach((name, value) -> BackendMessage.parameterStatus(out(), name, value));
     BackendMessage.backendKeyData(out(), client.key());
-    BackendMessage.readyForQuery(out(), BackendMessage.IDLE);
+    ready();
     client.greeted();
     onInput();
   }
@@ -64,7 +81,7 @@ final class ConsoleSession implements Connection.Listener {
   public void onInput() {
     Inbox in = connection.in();
     try {
-      while (!running && connection.isOpen() && connection.isWritable() && step(in)) {
+      while (running == null && connection.isOpen() && connection.isWritable() && step(in)) {
         connection.out().flush();
       }
     } catch (ProtocolException e) {
@@ -90,8 +107,8 @@ final class ConsoleSession implements Connection.Listener {
   }
 
   private boolean step(Inbox in) {
-    if (!commands.isEmpty()) {
-      run(commands.remove());
+    if (inQuery) {
+      attempt(this::continueQuery);
       return true;
     }
     if (!in.peek(frame)) {
@@ -105,84 +122,167 @@ final class ConsoleSession implements Connection.Listener {
     if (!frame.isViewable()) {
       return false;
     }
-    take(frame.type());
+    attempt(() -> take(frame.type(), frame.body()));
     in.consume(frame.size());
     return true;
   }
 
-  private void take(byte type) {
-    if (type == FrontendMessage.TERMINATE) {
-      client.disconnect(null, "client close request");
-    } else if (type == FrontendMessage.SYNC) {
-      skippingToSync = false;
-      BackendMessage.readyForQuery(out(), BackendMessage.IDLE);
-    } else if (type == FrontendMessage.QUERY && !skippingToSync) {
-      split(frame.body().stringBytes());
-      if (commands.isEmpty()) {
-        BackendMessage.empty(out(), BackendMessage.EMPTY_QUERY_RESPONSE);
-        BackendMessage.readyForQuery(out(), BackendMessage.IDLE);
-      }
-    } else if (!skippingToSync) {
-      skippingToSync = true;
-      ErrorResponse.error(
-              SqlState.FEATURE_NOT_SUPPORTED, "the console takes only the simple query protocol")
-          .writeTo(out());
+  private void take(byte type, BodyReader body) {
+    if (skippingToSync && type != FrontendMessage.SYNC && type != FrontendMessage.TERMINATE) {
+      return;
+    }
+    switch (type) {
+      case FrontendMessage.TERMINATE -> client.disconnect(null, "client close request");
+      case FrontendMessage.SYNC -> ready();
+      case FrontendMessage.QUERY -> query(body.stringBytes());
+      case FrontendMessage.PARSE -> parse(body.wireString(), body.stringBytes());
+      case FrontendMessage.BIND ->
+          bind(body.wireString(), body.wireString(), BindValues.read(body));
+      case FrontendMessage.DESCRIBE -> describe(body.int8(), body.wireString());
+      case FrontendMessage.EXECUTE ->
+          execute(find(portals, "portal", body.wireString()), body.int32());
+      case FrontendMessage.CLOSE -> close(body.int8(), body.wireString());
+      case FrontendMessage.FLUSH -> {}
+      default -> throw new ProtocolException("unsupported packet type for admin console: " + type);
     }
   }
 
-  private void split(byte[] text) {
-    SqlLexer lexer = new SqlLexer(text, true);
-    while (lexer.next() != Token.END) {
-      List<String> words = new ArrayList<>();
-      for (; lexer.token() != Token.SEMICOLON && lexer.token() != Token.END; lexer.next()) {
-        // Database names keep their case, quoted or not.
-        boolean fold =
-            lexer.token() == Token.QUOTED_IDENTIFIER
-                || (words.isEmpty() && lexer.token() == Token.WORD);
-        words.add(Wire.toText(fold ? lexer.identifier() : lexer.text()));
-      }
-      if (!words.isEmpty()) {
-        commands.add(words);
-      }
+  private void query(byte[] text) {
+    inQuery = true;
+    queued.addAll(Command.parse(text));
+    if (queued.isEmpty()) {
+      BackendMessage.empty(out(), BackendMessage.EMPTY_QUERY_RESPONSE);
     }
   }
 
-  private void run(List<String> words) {
-    String tag = Wire.fromText(words.get(0).toUpperCase(Locale.ROOT));
-    try {
-      CompletableFuture<?> done = console.run(client, words, out());
-      if (done.isDone() && !done.isCompletedExceptionally()) {
-        finish(tag, null);
-        return;
-      }
-      running = true;
-      done.whenComplete(
-          (result, failure) ->
-              connection.post(
-                  () -> {
-                    running = false;
-                    finish(
-                        tag, failure instanceof CompletionException ? failure.getCause() : failure);
-                    onInput();
-                  }));
-    } catch (CommandError e) {
-      finish(tag, e);
-    }
-  }
-
-  private void finish(String tag, @Nullable Throwable failure) {
-    if (failure == null) {
-      BackendMessage.commandComplete(out(), tag);
+  private void continueQuery() {
+    if (queued.isEmpty()) {
+      ready();
     } else {
-      commands.clear();
-      (failure instanceof CommandError error
-              ? error.toError()
-              : ErrorResponse.error(SqlState.INTERNAL_ERROR, failure.toString()))
-          .writeTo(out());
+      Portal portal = new Portal(queued.remove(), List.of());
+      portal.describe(out(), this::run);
+      execute(portal, 0);
     }
-    if (commands.isEmpty()) {
-      BackendMessage.readyForQuery(out(), BackendMessage.IDLE);
+  }
+
+  private void parse(String name, byte[] text) {
+    List<Command> commands = Command.parse(text);
+    if (commands.size() > 1) {
+      throw new CommandError("cannot insert multiple commands into a prepared statement");
     }
+    keep(statements, MAX_STATEMENTS, "prepared statement", name, commands.stream().findFirst());
+    BackendMessage.empty(out(), BackendMessage.PARSE_COMPLETE);
+  }
+
+  private void bind(String portal, String statement, BindValues values) {
+    if (!values.values().isEmpty()) {
+      throw new CommandError("the console's commands take no parameters");
+    }
+    keep(portals, MAX_PORTALS, "portal", portal, portalOf(statement, values.resultFormats()));
+    BackendMessage.empty(out(), BackendMessage.BIND_COMPLETE);
+  }
+
+  private void describe(byte kind, String name) {
+    boolean ofStatement = kind == FrontendMessage.STATEMENT;
+    Portal portal = ofStatement ? portalOf(name, List.of()) : find(portals, "portal", name);
+    if (ofStatement) {
+      BackendMessage.noParameters(out());
+    }
+    if (!portal.describe(out(), this::run)) {
+      BackendMessage.empty(out(), BackendMessage.NO_DATA);
+    }
+  }
+
+  private void close(byte kind, String name) {
+    (kind == FrontendMessage.STATEMENT ? statements : portals).remove(name);
+    BackendMessage.empty(out(), BackendMessage.CLOSE_COMPLETE);
+  }
+
+  private void execute(Portal portal, int limit) {
+    if (portal.isEmpty()) {
+      BackendMessage.empty(out(), BackendMessage.EMPTY_QUERY_RESPONSE);
+      return;
+    }
+    Outcome outcome = portal.start(this::run);
+    if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) {
+      portal.writeTo(out(), limit);
+    } else {
+      running = outcome;
+      outcome
+          .done()
+          .whenComplete((result, failure) -> connection.post(() -> finish(portal, failure)));
+    }
+  }
+
+  private void finish(Portal portal, @Nullable Throwable failure) {
+    running = null;
+    if (failure == null) {
+      portal.writeTo(out(), 0);
+    } else {
+      report(failure instanceof CompletionException ? failure.getCause() : failure);
+    }
+    onInput();
+  }
+
+  private void cancel() {
+    if (running != null && !running.done().isDone()) {
+      running.onCancel().run();
+    }
+  }
+
+  private Outcome run(Command command) {
+    return console.run(client, command);
+  }
+
+  private void attempt(Runnable work) {
+    try {
+      work.run();
+    } catch (CommandError e) {
+      report(e);
+    }
+  }
+
+  private void report(@Nullable Throwable failure) {
+    ErrorResponse error =
+        failure instanceof CommandError refused
+            ? refused.response()
+            : failure instanceof CancellationException
+                ? ErrorResponse.error(
+                    SqlState.QUERY_CANCELED, "canceling statement due to user request")
+                : ErrorResponse.error(SqlState.INTERNAL_ERROR, String.valueOf(failure));
+    LOG.warn("{} {}", client, error.message());
+    error.writeTo(out());
+    queued.clear();
+    skippingToSync = !inQuery;
+  }
+
+  private void ready() {
+    inQuery = false;
+    skippingToSync = false;
+    portals.clear();
+    BackendMessage.readyForQuery(out(), BackendMessage.IDLE);
+  }
+
+  private Portal portalOf(String statement, List<Integer> formats) {
+    return new Portal(find(statements, "prepared statement", statement).orElse(null), formats);
+  }
+
+  private static <T> T find(Map<String, T> named, String kind, String name) {
+    T found = named.get(name);
+    if (found == null) {
+      throw new CommandError(kind + " \"" + Wire.toText(name) + "\" does not exist");
+    }
+    return found;
+  }
+
+  private static <T> void keep(Map<String, T> named, int most, String kind, String name, T value) {
+    if (!name.isEmpty() && named.containsKey(name)) {
+      throw new CommandError(kind + " \"" + Wire.toText(name) + "\" already exists");
+    }
+    if (!name.isEmpty() && named.size() >= most) {
+      throw new CommandError("the console keeps no more than " + most + " " + kind + "s");
+    }
+    named.put(name, value);
   }
 
   private ByteBuf out() {

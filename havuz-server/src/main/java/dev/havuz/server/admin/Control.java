@@ -1,8 +1,8 @@
 package dev.havuz.server.admin;
 
 import dev.havuz.server.config.Config;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** What the console and signals can make the process do. Safe for any thread. */
 public interface Control {
@@ -18,22 +18,16 @@ public interface Control {
   /** The port that clients connect to. */
   int port();
 
+  Maintenance maintenance();
+
   /** Reads the configuration again. If that fails, the old one stays. */
   CompletableFuture<?> reload();
 
-  /**
-   * Stops lending backends, and completes once all are closed.
-   *
-   * @param database null for all
-   */
-  CompletableFuture<?> pause(@Nullable String database);
+  /** Changes one setting, until the next reload. The result says what of it is not yet in force. */
+  CompletableFuture<Optional<String>> set(String name, String value);
 
-  CompletableFuture<?> resume(@Nullable String database);
-
-  /** Whether all databases are paused at once. */
-  boolean isPaused();
-
-  void shutdown(Shutdown how);
+  /** Completes once new clients are refused. */
+  CompletableFuture<?> shutdown(Shutdown how);
 
   boolean isShuttingDown();
 }

@@ -11,44 +11,26 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
-import dev.havuz.server.observe.Counter;
 import dev.havuz.server.session.Session;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** SHOW POOLS, DATABASES and STATS. */
+/** SHOW POOLS, DATABASES and USERS. */
 final class PoolViews {
   private static final int NANOS_PER_MICRO = 1000;
 
+  /** What PgBouncer shows for its console, which has no backends there either. */
+  private static final int CONSOLE_POOL_SIZE = 2;
+
   private record PoolRow(BackendPool pool, PoolStatus status, int waiting, int canceling) {}
-
-  /**
-   * One counter's two columns of SHOW STATS.
-   *
-   * @param per the events over which a time is averaged; null for a rate
-   */
-  private record Measure(String total, String average, Counter counter, @Nullable Counter per) {}
-
-  private static final List<Measure> MEASURES =
-      List.of(
-          new Measure(
-              "server_assignment_count",
-              "server_assignment_count",
-              Counter.SERVER_ASSIGNMENTS,
-              null),
-          new Measure("xact_count", "xact_count", Counter.TRANSACTIONS, null),
-          new Measure("query_count", "query_count", Counter.QUERIES, null),
-          new Measure("received", "recv", Counter.BYTES_RECEIVED, null),
-          new Measure("sent", "sent", Counter.BYTES_SENT, null),
-          new Measure("xact_time", "xact_time", Counter.TRANSACTION_TIME, Counter.TRANSACTIONS),
-          new Measure("query_time", "query_time", Counter.QUERY_TIME, Counter.QUERIES),
-          new Measure("wait_time", "wait_time", Counter.WAIT_TIME, Counter.SERVER_ASSIGNMENTS),
-          new Measure("client_parse_count", "client_parse_count", Counter.CLIENT_PARSES, null),
-          new Measure("server_parse_count", "server_parse_count", Counter.SERVER_PARSES, null),
-          new Measure("bind_count", "bind_count", Counter.BINDS, null));
 
   private PoolViews() {}
 
@@ -90,7 +72,7 @@ final class PoolViews {
         .integer("maxwait", row -> row.status().longestWait().toSeconds())
         .integer("maxwait_us", row -> row.status().longestWait().toNanosPart() / NANOS_PER_MICRO)
         .text("pool_mode", row -> row.pool().settings().mode())
-        .text("load_balance_hosts", row -> null)
+        .text("load_balance_hosts", row -> balancing(row.pool().database().entry()))
         .endingWith(
             Map.of(
                 "database",
@@ -105,8 +87,8 @@ final class PoolViews {
 
   static Table<?> databases(Pools pools, Clients clients, Control control) {
     Config config = control.config();
-    Map<PooledDatabase, Integer> joined = new HashMap<>();
-    pools.pools().forEach(pool -> joined.merge(pool.database(), pool.clients(), Integer::sum));
+    Map<String, Long> connected = countBy(clients, Client::database);
+
     return new Table<>(pools.databases())
         .text("name", PooledDatabase::name)
         .text("host", db -> db.entry().host())
@@ -121,13 +103,15 @@ final class PoolViews {
             "server_lifetime",
             db -> config.get(Settings.SERVER_LIFETIME, db.entry(), null).toSeconds())
         .text("pool_mode", db -> db.entry().override(Settings.POOL_MODE))
-        .text("load_balance_hosts", db -> null)
+        .text("load_balance_hosts", db -> balancing(db.entry()))
         .integer("max_connections", db -> config.get(Settings.MAX_DB_CONNECTIONS, db.entry(), null))
         .integer("current_connections", PooledDatabase::connections)
-        .integer("max_client_connections", db -> 0)
-        .integer("current_client_connections", db -> joined.getOrDefault(db, 0))
+        .integer(
+            "max_client_connections",
+            db -> config.get(Settings.MAX_DB_CLIENT_CONNECTIONS, db.entry(), null))
+        .integer("current_client_connections", db -> connected.getOrDefault(db.name(), 0L))
         .integer("paused", db -> db.isPaused() ? 1 : 0)
-        .integer("disabled", db -> 0)
+        .integer("disabled", db -> db.isDisabled() ? 1 : 0)
         .endingWith(
             Map.of(
                 "name",
@@ -140,32 +124,62 @@ final class PoolViews {
                 Database.CONSOLE,
                 "pool_mode",
                 PoolMode.STATEMENT,
+                "pool_size",
+                CONSOLE_POOL_SIZE,
+                "max_client_connections",
+                config.get(Settings.MAX_DB_CLIENT_CONNECTIONS),
                 "current_client_connections",
                 onConsole(clients)));
   }
 
-  private static long onConsole(Clients clients) {
-    return clients.all().stream()
-        .filter(client -> client.isLoggedIn() && client.database().equals(Database.CONSOLE))
-        .count();
+  static Table<?> users(Pools pools, Clients clients, Config config) {
+    Map<String, Long> connected = countBy(clients, Client::user);
+    Map<String, Integer> backends = new HashMap<>();
+    pools
+        .pools()
+        .forEach(
+            pool -> backends.merge(pool.user(), pool.slots().status().connections(), Integer::sum));
+    return new Table<>(userNames(pools, clients, config))
+        .text("name", user -> user)
+        .text("pool_size", user -> padded(config.userOverride(Settings.DEFAULT_POOL_SIZE, user)))
+        .text(
+            "reserve_pool_size",
+            user -> padded(config.userOverride(Settings.RESERVE_POOL_SIZE, user)))
+        .text("pool_mode", user -> config.userOverride(Settings.POOL_MODE, user))
+        .integer(
+            "max_user_connections", user -> config.forUser(Settings.MAX_USER_CONNECTIONS, user))
+        .integer("current_connections", user -> backends.getOrDefault(user, 0))
+        .integer(
+            "max_user_client_connections",
+            user -> config.forUser(Settings.MAX_USER_CLIENT_CONNECTIONS, user))
+        .integer("current_client_connections", user -> connected.getOrDefault(user, 0L));
   }
 
-  static Table<?> stats(Pools pools) {
-    Table<PooledDatabase> table =
-        new Table<>(pools.databases()).text("database", PooledDatabase::name);
-    for (Measure measure : MEASURES) {
-      int unit = measure.per() == null ? 1 : NANOS_PER_MICRO;
-      table.numeric("total_" + measure.total(), db -> db.stats().total(measure.counter()) / unit);
-    }
-    for (Measure measure : MEASURES) {
-      Counter per = measure.per();
-      table.numeric(
-          "avg_" + measure.average(),
-          db ->
-              per == null
-                  ? db.stats().perSecond(measure.counter())
-                  : db.stats().perEvent(measure.counter(), per) / NANOS_PER_MICRO);
-    }
-    return table;
+  /** Those in the configuration, and those who are connected without being in it. */
+  static List<String> userNames(Pools pools, Clients clients, Config config) {
+    Set<String> names = new TreeSet<>(config.userNames());
+    names.add(Database.CONSOLE);
+    pools.pools().forEach(pool -> names.add(pool.user()));
+    clients.all().stream().filter(Client::isLoggedIn).forEach(client -> names.add(client.user()));
+    return List.copyOf(names);
+  }
+
+  private static long onConsole(Clients clients) {
+    return countBy(clients, Client::database).getOrDefault(Database.CONSOLE, 0L);
+  }
+
+  private static Map<String, Long> countBy(Clients clients, Function<Client, String> key) {
+    return clients.all().stream()
+        .filter(client -> client.connection().isOpen() && !SocketViews.isLoggingIn(client))
+        .collect(Collectors.groupingBy(key, Collectors.counting()));
+  }
+
+  /** PgBouncer gives these two numbers as text of a fixed width. */
+  private static String padded(@Nullable Integer size) {
+    return size == null ? "" : String.format(Locale.ROOT, "%9d", size);
+  }
+
+  private static @Nullable Object balancing(Database entry) {
+    return entry.target().hosts().size() > 1 ? entry.balancing() : null;
   }
 }

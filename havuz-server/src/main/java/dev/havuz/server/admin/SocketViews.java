@@ -7,6 +7,7 @@ import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.session.Session;
+import io.netty.channel.ChannelOutboundBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -16,13 +17,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** SHOW CLIENTS and SHOW SERVERS, which have the same columns. */
+/** SHOW CLIENTS, SERVERS, SOCKETS and ACTIVE_SOCKETS, which share their columns. */
 final class SocketViews {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss z", Locale.ROOT)
           .withZone(ZoneId.systemDefault());
+
+  /** Places in PgBouncer's one buffer for each socket, to which nothing corresponds here. */
+  private static final List<String> BUFFER_POSITIONS =
+      List.of("recv_pos", "pkt_pos", "pkt_remain", "send_pos", "send_remain", "pkt_avail");
 
   private record Row(
       String type,
@@ -43,25 +49,63 @@ final class SocketViews {
   private SocketViews() {}
 
   static Table<?> clients(Clients clients) {
-    return table(
-        clients.all().stream()
-            .filter(client -> client.isLoggedIn() || client.session() != null)
-            .map(SocketViews::row)
-            .toList());
+    return withPins(
+        table(
+            clientRows(clients).filter(row -> !row.state().equals("login")).toList(), Row::state));
   }
 
   static Table<?> servers(Pools pools, Clients clients) {
+    return withPins(table(serverRows(pools, clients).toList(), Row::state));
+  }
+
+  /** An active socket is one that is linked to another, waits, or has output that is stuck. */
+  static Table<?> sockets(Pools pools, Clients clients, boolean onlyActive) {
+    List<Row> rows =
+        Stream.concat(clientRows(clients), serverRows(pools, clients))
+            .filter(
+                row ->
+                    !onlyActive
+                        || row.link() != null
+                        || row.state().equals("waiting")
+                        || unsent(row) > 0)
+            .toList();
+    Table<Row> table = table(rows, SocketViews::stateWithSide);
+    BUFFER_POSITIONS.forEach(name -> table.integer(name, row -> 0));
+    return withPins(table.integer("send_avail", SocketViews::unsent));
+  }
+
+  static boolean isLoggingIn(Client client) {
+    return !client.isLoggedIn() && client.session() == null;
+  }
+
+  private static String stateWithSide(Row row) {
+    if (row.type().equals("C")) {
+      return "cl_" + (row.state().equals("idle") ? "active" : row.state());
+    }
+    return "sv_" + (row.state().equals("new") ? "login" : row.state());
+  }
+
+  private static long unsent(Row row) {
+    ChannelOutboundBuffer pending = row.connection().channel().unsafe().outboundBuffer();
+    return pending == null ? 0 : pending.totalPendingWriteBytes();
+  }
+
+  private static Stream<Row> clientRows(Clients clients) {
+    return clients.all().stream()
+        .filter(client -> client.connection().isOpen())
+        .map(SocketViews::row);
+  }
+
+  private static Stream<Row> serverRows(Pools pools, Clients clients) {
     Map<Backend, Long> links = new HashMap<>();
     for (Client client : clients.all()) {
       links.put(backendOf(client), client.id());
     }
-    return table(
-        pools.pools().stream()
-            .flatMap(pool -> pool.backends().stream())
-            .filter(Backend::isOpen)
-            .sorted(Comparator.comparingLong(Backend::id))
-            .map(backend -> row(backend, links.get(backend)))
-            .toList());
+    return pools.pools().stream()
+        .flatMap(pool -> pool.backends().stream())
+        .filter(Backend::isOpen)
+        .sorted(Comparator.comparingLong(Backend::id))
+        .map(backend -> row(backend, links.get(backend)));
   }
 
   private static @Nullable Backend backendOf(Client client) {
@@ -82,7 +126,7 @@ final class SocketViews {
         "C",
         client.user(),
         client.database(),
-        waiting ? "waiting" : backend == null ? "idle" : "active",
+        isLoggingIn(client) ? "login" : waiting ? "waiting" : backend == null ? "idle" : "active",
         client.connection(),
         sinceRequest,
         waiting ? sinceRequest : Duration.ZERO,
@@ -124,14 +168,14 @@ final class SocketViews {
     return Duration.ofNanos(System.nanoTime() - nanoTime);
   }
 
-  private static Table<Row> table(List<Row> rows) {
+  private static Table<Row> table(List<Row> rows, Table.Cell<Row> state) {
     Instant now = Instant.now();
     return new Table<>(rows)
         .text("type", Row::type)
         .text("user", Row::user)
         .text("database", Row::database)
         .text("replication", row -> "none")
-        .text("state", Row::state)
+        .text("state", state)
         .text("addr", row -> row.connection().remote().host())
         .integer("port", row -> row.connection().remote().port())
         .text("local_addr", row -> row.connection().local().host())
@@ -147,7 +191,11 @@ final class SocketViews {
         .text("tls", row -> row.connection().tls())
         .text("application_name", Row::applicationName)
         .integer("prepared_statements", Row::statements)
-        .integer("id", Row::id)
+        .integer("id", Row::id);
+  }
+
+  private static Table<Row> withPins(Table<Row> table) {
+    return table
         .text("pin_reason", row -> row.pin() == null ? null : row.pin().reason())
         .integer("pin_age", row -> row.pin() == null ? null : since(row.pin().since()).toSeconds());
   }

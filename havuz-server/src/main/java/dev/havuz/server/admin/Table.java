@@ -1,45 +1,55 @@
 package dev.havuz.server.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BackendMessage.Column;
-import dev.havuz.pgwire.Wire;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The result of a SHOW: each column is named once, beside how its value is found. */
 final class Table<R> {
-  private static final int TEXT = 25;
-  private static final int INT4 = 23;
-  private static final int NUMERIC = 1700;
-
-  private final List<R> rows;
-  private final List<Column> columns = new ArrayList<>();
-  private final List<Cell<R>> cells = new ArrayList<>();
-  private @Nullable Map<String, ?> lastRow;
-
   /** Finds a column's value in a row. */
   interface Cell<R> {
     @Nullable Object of(R row);
   }
 
+  private record Field<R>(String name, ColumnType type, Cell<R> cell) {}
+
+  private final List<R> rows;
+  private final List<Field<R>> fields = new ArrayList<>();
+  private @Nullable Map<String, ?> lastRow;
+
   Table(List<R> rows) {
     this.rows = rows;
   }
 
+  /** A table of one text. */
+  static Table<?> of(String name, String value) {
+    return new Table<>(List.of(value)).text(name, row -> row);
+  }
+
+  /** A table with a name and a value in each row. */
+  static Table<?> of(Map<String, ?> pairs, String nameColumn, String valueColumn, ColumnType type) {
+    return new Table<>(List.copyOf(pairs.keySet()))
+        .text(nameColumn, name -> name)
+        .add(valueColumn, type, pairs::get);
+  }
+
   Table<R> text(String name, Cell<R> cell) {
-    return add(new Column(name, TEXT, -1), cell);
+    return add(name, ColumnType.TEXT, cell);
   }
 
   Table<R> integer(String name, Cell<R> cell) {
-    return add(new Column(name, INT4, Integer.BYTES), cell);
+    return add(name, ColumnType.INT4, cell);
   }
 
-  Table<R> numeric(String name, Cell<R> cell) {
-    return add(new Column(name, NUMERIC, -1), cell);
+  Table<R> add(String name, ColumnType type, Cell<R> cell) {
+    fields.add(new Field<>(name, type, cell));
+    return this;
   }
 
   /** Adds a row that is given by column name. What it leaves out is NULL, or 0 for a number. */
@@ -48,29 +58,37 @@ final class Table<R> {
     return this;
   }
 
-  void writeTo(ByteBuf out) {
-    BackendMessage.rowDescription(out, columns, 0);
-    for (R row : rows) {
-      List<@Nullable String> values = new ArrayList<>();
-      for (Cell<R> cell : cells) {
-        Object value = cell.of(row);
-        values.add(value == null ? null : Wire.fromText(value.toString()));
-      }
-      BackendMessage.dataRow(out, values);
-    }
-    if (lastRow != null) {
-      List<@Nullable String> values = new ArrayList<>();
-      for (Column column : columns) {
-        values.add(
-            Objects.toString(lastRow.get(column.name()), column.typeOid() == TEXT ? null : "0"));
-      }
-      BackendMessage.dataRow(out, values);
-    }
+  int size() {
+    return rows.size() + (lastRow == null ? 0 : 1);
   }
 
-  private Table<R> add(Column column, Cell<R> cell) {
-    columns.add(column);
-    cells.add(cell);
-    return this;
+  /** Whether a Bind may ask for these result formats. */
+  boolean takes(List<Integer> formats) {
+    return (formats.size() <= 1 || formats.size() == fields.size())
+        && formats.stream().allMatch(format -> format <= 1);
+  }
+
+  void describe(ByteBuf out, List<Integer> formats) {
+    List<Column> columns = fields.stream().map(field -> field.type().column(field.name())).toList();
+    BackendMessage.rowDescription(out, columns, column -> format(formats, column));
+  }
+
+  void writeRow(ByteBuf out, int index, List<Integer> formats) {
+    List<@Nullable String> values = new ArrayList<>();
+    for (Field<R> field : fields) {
+      Object value = index < rows.size() ? field.cell().of(rows.get(index)) : inLastRow(field);
+      boolean binary = format(formats, values.size()) == 1;
+      values.add(value == null ? null : field.type().encode(value, binary));
+    }
+    BackendMessage.dataRow(out, values);
+  }
+
+  private @Nullable Object inLastRow(Field<R> field) {
+    Object value = requireNonNull(lastRow).get(field.name());
+    return value != null || field.type() == ColumnType.TEXT ? value : Integer.valueOf(0);
+  }
+
+  private static int format(List<Integer> formats, int column) {
+    return formats.isEmpty() ? 0 : formats.get(formats.size() == 1 ? 0 : column);
   }
 }

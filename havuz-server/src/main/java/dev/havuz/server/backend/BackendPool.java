@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class BackendPool implements Connector<Backend> {
   private static final int MAX_GREETINGS = 1024;
   private static final int MAX_REPLAYABLE = 4096;
+  private static final String RECONFIGURED = "the database was reconfigured";
 
   /** How long PostgreSQL waits for others to leave a database that a command needs. */
   private static final Duration EXCLUSIVE_WAIT = Duration.ofSeconds(5);
@@ -125,6 +126,19 @@ public final class BackendPool implements Connector<Backend> {
 
   public @Nullable SharedListener listener() {
     return listener.get();
+  }
+
+  public boolean listensWith(Backend backend) {
+    SharedListener current = listener.get();
+    return current != null && current.runsOn(backend);
+  }
+
+  /** Closes the shared listener, and so disconnects the clients that listen through it. */
+  public void dismissListener(String reason) {
+    SharedListener current = listener.get();
+    if (current != null) {
+      current.dismiss(reason);
+    }
   }
 
   /** Whether a backend that only listens would leave none for requests. */
@@ -341,16 +355,9 @@ public final class BackendPool implements Connector<Backend> {
     if (!now.host().equals(was.host())
         || now.port() != was.port()
         || !now.dbname().equals(was.dbname())) {
-      dismissListener();
+      dismissListener(RECONFIGURED);
     }
     slots.retryNow();
-  }
-
-  private void dismissListener() {
-    SharedListener current = listener.get();
-    if (current != null) {
-      current.dismiss();
-    }
   }
 
   private void renew() {
@@ -363,8 +370,8 @@ public final class BackendPool implements Connector<Backend> {
   /** Closes the backends as they become free, and sends the waiters to look for another pool. */
   void retire() {
     obsolete = true;
-    dismissListener();
+    dismissListener(RECONFIGURED);
     slots.pause(true);
-    slots.refuseAll(ConnectFailure.outage("the database was reconfigured"));
+    slots.refuseAll(ConnectFailure.outage(RECONFIGURED));
   }
 }

@@ -17,6 +17,7 @@ public final class PooledDatabase {
   private final Catalog catalog = new Catalog();
   private volatile Database entry;
   private volatile boolean paused;
+  private volatile boolean disabled;
   private HostList hostList = new HostList(List.of());
 
   PooledDatabase(Database entry, Cap<Backend> cap) {
@@ -56,6 +57,15 @@ public final class PooledDatabase {
       hostList = new HostList(hosts);
     }
     return hostList;
+  }
+
+  /** Whether it refuses new clients. */
+  public boolean isDisabled() {
+    return disabled;
+  }
+
+  public void setDisabled(boolean disabled) {
+    this.disabled = disabled;
   }
 
   Cap<Backend> cap() {

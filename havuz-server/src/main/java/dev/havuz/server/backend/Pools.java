@@ -65,7 +65,6 @@ public final class Pools implements AutoCloseable {
   private Config config;
   private ServerTls tls;
   private boolean paused;
-  private long periodStart = System.nanoTime();
 
   public Pools(Transport transport, Workers hashers, Config config, ServerTls tls) {
     this.transport = transport;
@@ -130,14 +129,21 @@ public final class Pools implements AutoCloseable {
     current.values().forEach(this::applyPause);
   }
 
-  /** Pauses or resumes one database, and says whether there is one of that name. */
-  public synchronized boolean pause(String databaseName, boolean pause) {
-    Database entry = config.database(databaseName);
-    if (entry != null) {
-      database(entry).setPaused(pause);
-      current.values().forEach(this::applyPause);
-    }
-    return entry != null;
+  /** Pauses or resumes one database. */
+  public synchronized void pause(PooledDatabase database, boolean pause) {
+    database.setPaused(pause);
+    current.values().forEach(this::applyPause);
+  }
+
+  /** The database of that name, which is made from {@code *} if need be. */
+  public synchronized @Nullable PooledDatabase database(String name) {
+    Database entry = config.database(name);
+    return entry == null ? null : database(entry);
+  }
+
+  public synchronized boolean isDisabled(String name) {
+    PooledDatabase database = databases.get(name);
+    return database != null && database.isDisabled();
   }
 
   public synchronized boolean isPaused() {
@@ -278,10 +284,7 @@ public final class Pools implements AutoCloseable {
 
   private synchronized void upkeep() {
     long now = System.nanoTime();
-    if (now - periodStart >= config.get(Settings.STATS_PERIOD).toNanos()) {
-      databases.values().forEach(database -> database.stats().endPeriod(now - periodStart));
-      periodStart = now;
-    }
+
     resolver.checkZones(now);
     for (BackendPool pool : all) {
       if (!pool.isObsolete() && hasIdledOut(pool, now)) {
@@ -294,7 +297,12 @@ public final class Pools implements AutoCloseable {
           all.stream().map(BackendPool::database).collect(Collectors.toSet());
       databases
           .values()
-          .removeIf(db -> db.entry().fromFallback() && !db.isPaused() && !used.contains(db));
+          .removeIf(
+              db ->
+                  db.entry().fromFallback()
+                      && !db.isPaused()
+                      && !db.isDisabled()
+                      && !used.contains(db));
     }
   }
 }

@@ -151,9 +151,13 @@ public final class SharedListener implements Backend.Holder, Reply {
     all.forEach(subscriber -> subscriber.listenerLost(reason));
   }
 
-  /** Disconnects the subscribers, which would otherwise go on listening to the wrong database. */
-  void dismiss() {
-    afterSync(() -> backend.fail("the database was reconfigured"));
+  boolean runsOn(Backend candidate) {
+    return backend == candidate;
+  }
+
+  /** Closes the backend, and so disconnects the subscribers. */
+  void dismiss(String reason) {
+    afterSync(() -> backend.fail(reason));
   }
 
   /** Takes over the backend, on which {@code first} is listening to {@code channels}. */

@@ -8,11 +8,10 @@ import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Logs;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -34,8 +33,11 @@ import picocli.CommandLine.Parameters;
     },
     mixinStandardHelpOptions = true)
 public final class Main implements Callable<Integer> {
-  private static final Logger LOG = LoggerFactory.getLogger(Main.class);
+
   private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.-]*://");
+
+  /** The path by which the launcher was started, which may be a link named {@code pgbouncer}. */
+  private static final String LAUNCHER = "havuz.launcher";
 
   @Parameters(paramLabel = "CONFIG_FILE", hidden = true)
   private String source = "";
@@ -48,7 +50,25 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = {"-v", "--verbose"},
       description = "Log more.")
-  private boolean verbose;
+  private boolean[] verbose = {};
+
+  @Option(
+      names = {"-d", "--daemon"},
+      description = "Go into the background once listening. Needs a pidfile.")
+  private boolean daemon;
+
+  @Option(
+      names = {"-u", "--user"},
+      paramLabel = "USER",
+      description = "Run as this system user.")
+  private @Nullable String user;
+
+  @Option(
+      names = {"-R", "--reboot"},
+      hidden = true)
+  private boolean reboot;
+
+  private final List<String> arguments;
 
   @Option(
       names = {"-p", "--port"},
@@ -56,57 +76,75 @@ public final class Main implements Callable<Integer> {
       description = "With a URL, the port to listen on (6432).")
   private @Nullable Integer port;
 
+  private Main(String[] arguments) {
+    this.arguments = List.of(arguments);
+  }
+
   public static void main(String[] arguments) {
-    CommandLine commandLine = new CommandLine(new Main()).setExpandAtFiles(false);
+    CommandLine commandLine = new CommandLine(new Main(arguments)).setExpandAtFiles(false);
     commandLine.getCommandSpec().version(Version.FULL);
     System.exit(commandLine.execute(arguments));
   }
 
   @Override
   public Integer call() {
-    boolean isUrl = URL.matcher(source).lookingAt();
-    if (port != null && (!isUrl || port < 0 || port > 65_535)) {
+    if (port != null && (!isUrl() || port < 0 || port > 65_535)) {
       return fail("--port takes 0 to 65535, and only with a URL; a file sets listen_port");
     }
-    try (Logs logs = new Logs(quiet)) {
-      run(
-          logs,
-          new Signals(),
-          !isUrl
-              ? Config.load(Path.of(source))
-              : port == null ? Config.fromUrl(source) : Config.fromUrl(source, port));
-      return 0;
-    } catch (ConfigException e) {
-      return fail(String.valueOf(e.getMessage()));
+    if (reboot) {
+      return fail(
+          "-R is gone, as it is in PgBouncer 1.26; for a restart without a gap, use so_reuseport");
+    }
+    try (Logs logs = new Logs(quiet || daemon)) {
+      try {
+        return daemon && !Daemon.isSpawned() ? spawn() : run(logs);
+      } catch (ConfigException | IOException | LinkageError e) {
+        logs.fatal(String.valueOf(e.getMessage()));
+        return fail(String.valueOf(e.getMessage()));
+      }
     }
   }
 
-  private void run(Logs logs, Signals signals, Config config) throws ConfigException {
-    configure(logs, config);
-    // First, since whoever sees the pid file may send a signal.
+  private boolean isUrl() {
+    return URL.matcher(source).lookingAt();
+  }
+
+  private int spawn() throws IOException {
+    String launcher = System.getProperty(LAUNCHER);
+    return launcher == null
+        ? fail("-d works only through bin/havuz")
+        : Daemon.spawn(launcher, arguments);
+  }
+
+  private int run(Logs logs) throws ConfigException, IOException {
+    Signals signals = new Signals();
+    Config config =
+        !isUrl()
+            ? Config.load(Path.of(source))
+            : port == null ? Config.fromUrl(source) : Config.fromUrl(source, port);
+    if (daemon && config.get(Settings.PIDFILE).isEmpty()) {
+      throw config.error(Settings.PIDFILE, "daemon needs pidfile configured");
+    }
+    Identity.name(Path.of(System.getProperty(LAUNCHER, "havuz")).getFileName().toString());
+    // Before the pid file, since whoever sees that may send a signal.
     signals.awaitHandlers();
+    String systemUser = user != null ? user : config.get(Settings.USER).orElse(null);
+    if (systemUser != null) {
+      Identity.become(systemUser);
+    }
+    Service service = new Service(logs, verbose.length > 0);
+    service.openLogs(config);
     PidFile pidFile = PidFile.claim(config);
     try (pidFile) {
-      Havuz havuz = Havuz.start(config, reloaded -> reconfigure(logs, reloaded));
+      Havuz havuz = Havuz.start(config, service);
+      if (daemon) {
+        Daemon.detach();
+      }
+      service.ready();
       signals.deliverTo(havuz);
       havuz.awaitStop();
     }
-  }
-
-  private void configure(Logs logs, Config config) throws ConfigException {
-    try {
-      logs.configure(config.get(Settings.LOGFILE), verbose || config.get(Settings.VERBOSE) > 0);
-    } catch (IOException e) {
-      throw config.error(Settings.LOGFILE, "cannot write the file: " + e);
-    }
-  }
-
-  private void reconfigure(Logs logs, Config config) {
-    try {
-      configure(logs, config);
-    } catch (ConfigException e) {
-      LOG.warn("the log stays as it was: {}", e.getMessage());
-    }
+    return 0;
   }
 
   private static int fail(String message) {

@@ -31,7 +31,10 @@ final class PidFile implements AutoCloseable {
             && Long.parseLong(other) != own
             && ProcessHandle.of(Long.parseLong(other)).isPresent()) {
           throw config.error(
-              Settings.PIDFILE, "process " + other + " is still running; stop it first");
+              Settings.PIDFILE,
+              "pidfile exists, another instance running? Process "
+                  + other
+                  + " is still running; stop it first");
         }
         Files.writeString(path.get(), own + "\n");
       }

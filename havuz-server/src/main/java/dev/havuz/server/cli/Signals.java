@@ -75,20 +75,20 @@ final class Signals {
   }
 
   private static void pause(Control control) {
-    if (control.isPaused()) {
+    if (control.maintenance().isPaused()) {
       LOG.info("got SIGUSR1, but already paused/suspended");
     } else {
       LOG.info("got SIGUSR1, pausing all activity");
-      control.pause(null);
+      control.maintenance().pause(null);
     }
   }
 
   private static void resume(Control control) {
     if (control.isShuttingDown()) {
       LOG.info("got SIGUSR2 while shutting down, ignoring");
-    } else if (control.isPaused()) {
+    } else if (control.maintenance().isPaused()) {
       LOG.info("got SIGUSR2, continuing from PAUSE");
-      control.resume(null);
+      control.maintenance().resume(null);
     } else {
       LOG.info("got SIGUSR2, but not paused/suspended");
     }

@@ -136,6 +136,10 @@ final class Authentication implements AuthQuery.Outcome {
       return;
     }
     String name = setting(Settings.AUTH_DBNAME).orElse(client.database());
+    if (!name.equals(client.database()) && clients.pools().isDisabled(name)) {
+      next.accept(configError("authentication database \"" + name + "\" is disabled."));
+      return;
+    }
     BackendPool pool = clients.pools().joinAs(name, authUser);
     if (pool == null) {
       next.accept(

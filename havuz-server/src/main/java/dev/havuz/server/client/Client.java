@@ -11,6 +11,7 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.observe.Counter;
 import dev.havuz.server.session.Session;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.time.Duration;
@@ -40,6 +41,7 @@ public final class Client implements Session.Owner {
   private boolean unproven;
   private @Nullable ScheduledFuture<?> loginDeadline;
   private boolean operator;
+  private @Nullable Runnable onCancel;
   private boolean admitted;
   private boolean disconnected;
 
@@ -87,6 +89,11 @@ public final class Client implements Session.Owner {
     return operator;
   }
 
+  /** Says what a cancel request does to a client of the console, which has no session. */
+  public void onCancel(Runnable action) {
+    onCancel = action;
+  }
+
   /** Ends the connection with an error. Safe for any thread. */
   public void terminate(ErrorResponse error) {
     connection.post(
@@ -103,6 +110,10 @@ public final class Client implements Session.Owner {
   @Override
   public void greeted() {
     loggedIn = true;
+    BackendPool joined = pool;
+    if (joined != null) {
+      joined.database().stats().add(Counter.CLIENT_LOGINS, 1);
+    }
     cancelLoginDeadline();
     String welcome = clients.config().get(Settings.LOGIN_NOTIFY_MESSAGE);
     if (!welcome.isEmpty()) {
@@ -213,6 +224,9 @@ public final class Client implements Session.Owner {
           if (current != null && key().matches(given)) {
             current.cancel().thenRun(whenOver);
           } else {
+            if (onCancel != null && key().matches(given)) {
+              onCancel.run();
+            }
             whenOver.run();
           }
         });

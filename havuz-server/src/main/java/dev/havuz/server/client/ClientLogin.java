@@ -288,7 +288,7 @@ final class ClientLogin implements Connection.Listener {
     } else if (step instanceof ClientStep.Blocking blocking) {
       runOffLoop(clients.directories(), blocking.work());
     } else if (step instanceof ClientStep.Refused refused) {
-      if (!refused.reason().isEmpty()) {
+      if (!refused.reason().isEmpty() && config.get(Settings.LOG_POOLER_ERRORS)) {
         LOG.warn("{} {}", client, refused.reason());
       }
       client.disconnect(
@@ -353,6 +353,13 @@ final class ClientLogin implements Connection.Listener {
   }
 
   private void joinPool(LoginRequest asked) {
+    if (clients.pools().isDisabled(asked.database())) {
+      refuse(
+          ErrorResponse.fatal(
+              SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+              "database \"" + asked.database() + "\" is disabled"));
+      return;
+    }
     BackendPool pool = client.rejoin();
     if (pool == null) {
       refuse(

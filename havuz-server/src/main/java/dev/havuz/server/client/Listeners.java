@@ -77,6 +77,13 @@ public final class Listeners implements AutoCloseable {
     channels.clear();
   }
 
+  /** Leaves only the Unix socket open. */
+  public synchronized void closeTcp() {
+    channels.stream()
+        .filter(channel -> channel.localAddress() instanceof InetSocketAddress)
+        .forEach(channel -> channel.close().awaitUninterruptibly());
+  }
+
   /** A name may stand for addresses that this system lacks, such as IPv6; one of them will do. */
   private void listenOn(String host) throws ConfigException {
     IOException failure = null;

@@ -7,9 +7,11 @@ import dev.havuz.server.auth.AuthPolicy;
 import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ public final class Config {
   /** A row of SHOW CONFIG. */
   public record Row(String key, String value, String defaultValue, boolean changeable) {}
 
+  private final Draft source;
   private final String origin;
   private final Values global;
   private final Map<String, Database> databases;
@@ -33,6 +36,7 @@ public final class Config {
 
   private Config(Draft draft) throws ConfigException {
     Review.check(draft);
+    source = draft;
     origin = draft.origin;
     global = draft.global;
     fallback = draft.databases.get(Database.FALLBACK);
@@ -85,6 +89,11 @@ public final class Config {
     return new Config(draft);
   }
 
+  /** Returns a copy with one setting changed, which may read the files that settings name. */
+  public Config with(String name, String value) throws ConfigException {
+    return new Config(IniLoader.amend(source, name, value));
+  }
+
   /** The value in {@code [pgbouncer]}, or the default. */
   public <T> T get(Setting<T> setting) {
     return global.get(setting);
@@ -113,6 +122,13 @@ public final class Config {
   public <T> T forUser(Setting<T> setting, String user) {
     T value = userOverride(setting, user);
     return value == null ? get(setting) : value;
+  }
+
+  /** The users in {@code auth_file} or {@code [users]}. */
+  public Set<String> userNames() {
+    Set<String> names = new HashSet<>(secrets.keySet());
+    names.addAll(users.keySet());
+    return names;
   }
 
   /** The entries of {@code [peers]}, by number. */

@@ -28,6 +28,18 @@ final class Draft {
     this.origin = origin;
   }
 
+  /** A copy of what was read, without what was said about it. */
+  Draft copy() {
+    Draft copy = new Draft(origin);
+    copy.global = global;
+    copy.running = global;
+    copy.databases.putAll(databases);
+    copy.users.putAll(users);
+    copy.peers.putAll(peers);
+    copy.secrets.putAll(secrets);
+    return copy;
+  }
+
   /** Puts back the running value of each changed setting that needs a restart. */
   void keepRestartOnly(Values running) {
     this.running = running;

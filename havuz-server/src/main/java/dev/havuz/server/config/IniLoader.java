@@ -10,6 +10,10 @@ import java.util.Optional;
 final class IniLoader {
   private final Draft draft;
 
+  private IniLoader(Draft draft) {
+    this.draft = draft;
+  }
+
   private IniLoader(Path file) {
     draft = new Draft(file.toString());
     draft.global =
@@ -31,6 +35,25 @@ final class IniLoader {
     }
     loader.readAuthFile();
     return loader.draft;
+  }
+
+  /** Returns a copy with one line of {@code [pgbouncer]} changed, as SET does. */
+  static Draft amend(Draft base, String name, String value) throws ConfigException {
+    Draft draft = base.copy();
+    try {
+      Setting<?> setting = Keys.setting(Section.PGBOUNCER, name);
+      if (setting.needsRestart()) {
+        throw new InvalidValue("a change needs a restart");
+      }
+      draft.global = draft.global.with(setting, value, "SET");
+      if (setting.equals(Settings.AUTH_FILE)) {
+        draft.secrets.clear();
+        new IniLoader(draft).readAuthFile();
+      }
+    } catch (InvalidValue e) {
+      throw new ConfigException(e.in(name).problem());
+    }
+    return draft;
   }
 
   private void apply(Entry entry) throws InvalidValue {

@@ -12,5 +12,6 @@ public enum Counter {
   WAIT_TIME,
   CLIENT_PARSES,
   SERVER_PARSES,
-  BINDS
+  BINDS,
+  CLIENT_LOGINS
 }

@@ -1,90 +1,100 @@
 package dev.havuz.server.observe;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import ch.qos.logback.classic.AsyncAppender;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.ConsoleAppender;
-import ch.qos.logback.core.FileAppender;
-import ch.qos.logback.core.OutputStreamAppender;
-import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
+import ch.qos.logback.core.UnsynchronizedAppenderBase;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Where the log of the process goes: standard error, and {@code logfile}. Each has a thread and a
- * bounded queue of its own, and loses lines rather than stall an event loop.
- */
+/** Where the log of the process goes: standard error, {@code logfile} and syslog. */
 public final class Logs implements AutoCloseable {
-  private static final int QUEUED_LINES = 8192;
-
   private final LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
-  private final ch.qos.logback.classic.Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
-  private @Nullable AsyncAppender file;
+  private final Outlet stderr = new Outlet();
+  private final Outlet file = new Outlet();
+  private final Outlet syslog = new Outlet();
 
   public Logs(boolean quiet) {
-    context.reset();
-    root.setLevel(Level.WARN);
     if (!quiet) {
-      ConsoleAppender<ILoggingEvent> console = new ConsoleAppender<>();
-      console.setTarget("System.err");
-      root.addAppender(queued(start(console)));
+      stderr.switchTo(new StreamTarget(new FileOutputStream(FileDescriptor.err), false));
     }
+    Appender appender = new Appender();
+    appender.setContext(context);
+    appender.start();
+    context.reset();
+    context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
+    context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
   }
 
-  /** Sets the level, and opens the file afresh so that one which was rotated away is let go. */
-  public synchronized void configure(Optional<Path> logfile, boolean verbose) throws IOException {
-    AsyncAppender previous = file;
-    file = logfile.isPresent() ? queued(open(logfile.get())) : null;
-    if (file != null) {
-      root.addAppender(file);
-    }
-    if (previous != null) {
-      root.detachAppender(previous);
-      previous.stop();
-    }
+  public void setVerbose(boolean verbose) {
     context.getLogger("dev.havuz").setLevel(verbose ? Level.DEBUG : Level.INFO);
+  }
+
+  /** Opens the file afresh, so that one which was rotated away is let go. */
+  public void setFile(Optional<Path> path) throws IOException {
+    // Not a channel, which an interrupt would close.
+    file.switchTo(
+        path.isEmpty()
+            ? null
+            : new StreamTarget(new FileOutputStream(path.get().toFile(), true), true));
+  }
+
+  public void setSyslog(@Nullable LogTarget target) {
+    syslog.switchTo(target);
+  }
+
+  /** Records why the process cannot start. Standard error is left to the caller. */
+  public void fatal(String message) {
+    LogLine line = LogLine.now(LogLine.Severity.FATAL, message);
+    file.add(line);
+    syslog.add(line);
   }
 
   /** Writes out what is queued. */
   @Override
   public void close() {
-    context.stop();
+    List.of(stderr, file, syslog).forEach(outlet -> outlet.switchTo(null));
   }
 
-  private FileAppender<ILoggingEvent> open(Path path) throws IOException {
-    FileAppender<ILoggingEvent> appender = new FileAppender<>();
-    // The appender keeps the cause of a failure to itself.
-    Files.newOutputStream(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND).close();
-    appender.setFile(path.toString());
-    return start(appender);
+  private static final class Outlet {
+    private final AtomicLong dropped = new AtomicLong();
+    private @Nullable LogQueue queue;
+
+    synchronized void add(LogLine line) {
+      if (queue != null) {
+        queue.add(line);
+      }
+    }
+
+    void switchTo(@Nullable LogTarget target) {
+      LogQueue previous = swap(target == null ? null : new LogQueue(target, dropped));
+      if (previous != null) {
+        previous.close();
+      }
+    }
+
+    private synchronized @Nullable LogQueue swap(@Nullable LogQueue next) {
+      LogQueue previous = queue;
+      queue = next;
+      return previous;
+    }
   }
 
-  private <A extends OutputStreamAppender<ILoggingEvent>> A start(A appender) {
-    LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
-    encoder.setLayout(new LogLayout());
-    encoder.setCharset(UTF_8);
-    appender.setContext(context);
-    appender.setEncoder(encoder);
-    appender.start();
-    return appender;
-  }
-
-  private AsyncAppender queued(OutputStreamAppender<ILoggingEvent> target) {
-    AsyncAppender queue = new AsyncAppender();
-    queue.setContext(context);
-    queue.setQueueSize(QUEUED_LINES);
-    queue.setNeverBlock(true);
-    queue.addAppender(target);
-    queue.start();
-    return queue;
+  private final class Appender extends UnsynchronizedAppenderBase<ILoggingEvent> {
+    @Override
+    protected void append(ILoggingEvent event) {
+      LogLine line = LogLine.of(event);
+      stderr.add(line);
+      file.add(line);
+      syslog.add(line);
+    }
   }
 }

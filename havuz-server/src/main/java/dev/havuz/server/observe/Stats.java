@@ -1,6 +1,7 @@
 package dev.havuz.server.observe;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.concurrent.atomic.LongAdder;
 
 /** The counters of one database: totals, and what the last whole period added. Thread-safe. */
@@ -12,6 +13,13 @@ public final class Stats {
 
   public Stats() {
     Arrays.setAll(totals, i -> new LongAdder());
+  }
+
+  /** A copy of several, added up. */
+  public static Stats sum(Collection<Stats> parts) {
+    Stats sum = new Stats();
+    parts.forEach(part -> part.addTo(sum));
+    return sum;
   }
 
   public void add(Counter counter, long amount) {
@@ -43,5 +51,13 @@ public final class Stats {
   public synchronized long perEvent(Counter amount, Counter events) {
     long count = lastPeriod[events.ordinal()];
     return count == 0 ? 0 : lastPeriod[amount.ordinal()] / count;
+  }
+
+  private synchronized void addTo(Stats sum) {
+    sum.lastPeriodNanos = Math.max(sum.lastPeriodNanos, lastPeriodNanos);
+    for (int i = 0; i < totals.length; i++) {
+      sum.totals[i].add(totals[i].sum());
+      sum.lastPeriod[i] += lastPeriod[i];
+    }
   }
 }

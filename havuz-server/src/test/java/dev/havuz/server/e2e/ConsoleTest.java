@@ -2,13 +2,19 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.Probes.awaitWaiting;
 import static dev.havuz.server.e2e.Probes.begin;
+import static dev.havuz.server.e2e.Probes.errorOf;
 import static dev.havuz.server.e2e.Probes.refusal;
 import static dev.havuz.server.e2e.harness.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.Frontend;
+import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.WireClient;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +27,19 @@ class ConsoleTest {
       """
       type user database replication state addr port:int local_addr local_port:int connect_time
       request_time wait:int wait_us:int close_needed:int ptr link remote_pid:int tls
-      application_name prepared_statements:int id:int pin_reason pin_age:int
+      application_name prepared_statements:int id:int
+      """;
+  private static final String PIN_COLUMNS = "pin_reason pin_age:int";
+  private static final String BUFFER_COLUMNS =
+      """
+      recv_pos:int pkt_pos:int pkt_remain:int send_pos:int send_remain:int pkt_avail:int
+      send_avail:int
+      """;
+  private static final String STATS_COLUMNS =
+      """
+      database server_assignment_count:num xact_count:num query_count:num bytes_received:num
+      bytes_sent:num xact_time:num query_time:num wait_time:num #client_parse_count:num
+      #server_parse_count:num #bind_count:num #client_login_count:num
       """;
 
   @AutoClose
@@ -37,8 +55,28 @@ class ConsoleTest {
     havuz.start();
     assertColumns("VERSION", "version");
     assertColumns("CONFIG", "key value default changeable");
-    assertColumns("CLIENTS", SOCKET_COLUMNS);
-    assertColumns("SERVERS", SOCKET_COLUMNS);
+    assertColumns("CLIENTS", SOCKET_COLUMNS + PIN_COLUMNS);
+    assertColumns("SERVERS", SOCKET_COLUMNS + PIN_COLUMNS);
+    assertColumns("SOCKETS", SOCKET_COLUMNS + BUFFER_COLUMNS + PIN_COLUMNS);
+    assertColumns("ACTIVE_SOCKETS", SOCKET_COLUMNS + BUFFER_COLUMNS + PIN_COLUMNS);
+    assertColumns("STATE", "key value");
+    assertColumns("LISTS", "list items:int");
+    assertColumns("MEM", "name size:int used:int free:int memtotal:int");
+    assertColumns("TOTALS", "name value:num");
+    assertColumns("STATS_TOTALS", STATS_COLUMNS.replace("#", ""));
+    assertColumns("STATS_AVERAGES", STATS_COLUMNS.replace("#", "avg_"));
+    assertColumns("PEERS", "peer_id:int host port:int pool_size:int");
+    assertColumns(
+        "PEER_POOLS",
+        "peer_id:int cl_active_cancel_req:int cl_waiting_cancel_req:int sv_active_cancel:int sv_login:int");
+    assertColumns("DNS_HOSTS", "hostname ttl:bigint addrs");
+    assertColumns("DNS_ZONES", "zonename serial:bigint count:int");
+    assertColumns(
+        "USERS",
+        """
+        name pool_size reserve_pool_size pool_mode max_user_connections:int current_connections:int
+        max_user_client_connections:int current_client_connections:int
+        """);
     assertColumns(
         "POOLS",
         """
@@ -63,6 +101,7 @@ class ConsoleTest {
         total_bind_count:num avg_server_assignment_count:num avg_xact_count:num avg_query_count:num
         avg_recv:num avg_sent:num avg_xact_time:num avg_query_time:num avg_wait_time:num
         avg_client_parse_count:num avg_server_parse_count:num avg_bind_count:num
+        total_client_login_count:num avg_client_login_count:num
         """);
   }
 
@@ -105,6 +144,25 @@ class ConsoleTest {
             Map.of("user", "pgbouncer", "cl_active", "1", "pool_mode", "statement"));
     assertThat(row("DATABASES", "name", "pgbouncer"))
         .containsEntry("port", String.valueOf(havuz.port()));
+    assertThat(row("STATS", "database", "pgbouncer")).containsEntry("total_query_count", "3");
+    assertThat(row("TOTALS", "name", "total_client_login_count")).containsEntry("value", "4");
+  }
+
+  @Test
+  void eachUserShowsItsOwnLimitsAndConnections() {
+    havuz.userLine("app", "pool_size=7 reserve_pool_size=2 max_user_connections=9").start();
+    try (WireClient client = havuz.client().connect()) {
+      begin(client);
+
+      assertThat(row("USERS", "name", "app").values())
+          .containsExactly("app", "        7", "        2", null, "9", "1", "0", "1");
+      assertThat(row("USERS", "name", "watcher").values())
+          .containsExactly("watcher", "", "", null, "0", "0", "0", "0");
+      assertThat(row("LISTS", "list", "used_servers")).containsEntry("items", "1");
+      assertThat(havuz.admin("SHOW ACTIVE_SOCKETS").records())
+          .extracting(row -> row.get("state"))
+          .containsExactly("cl_active", "sv_active");
+    }
   }
 
   @Test
@@ -169,11 +227,25 @@ class ConsoleTest {
     try (WireClient watcher = console("watcher").connect()) {
       assertThat(watcher.query("show version").value()).startsWith("PgBouncer 1.");
       for (String command :
-          List.of("RELOAD", "PAUSE", "RESUME", "SHUTDOWN", "SHOW POOLS; SHUTDOWN")) {
-        assertThat(watcher.query(command).sqlState()).as(command).isEqualTo("42501");
+          List.of(
+              "RELOAD",
+              "PAUSE",
+              "RESUME",
+              "SHUTDOWN",
+              "SHOW POOLS; SHUTDOWN",
+              "KILL",
+              "KILL_CLIENT 1",
+              "DISABLE app",
+              "ENABLE app",
+              "RECONNECT",
+              "WAIT_CLOSE",
+              "SET admin_users = watcher")) {
+        assertThat(errorOf(watcher.query(command))).as(command).isEqualTo("admin access needed");
       }
+      assertThat(watcher.query("SET extra_float_digits = 3; SELECT timezone").value())
+          .isEqualTo("GMT");
       havuz.setting("stats_users", "").reload();
-      assertThat(watcher.query("SHOW POOLS").sqlState()).isEqualTo("42501");
+      assertThat(errorOf(watcher.query("SHOW POOLS"))).isEqualTo("admin access needed");
     }
   }
 
@@ -194,12 +266,70 @@ class ConsoleTest {
               "\"\"",
               "$x$",
               "SHOW /*")) {
-        assertThat(admin.query(command).sqlState()).as(command).isEqualTo("42601");
+        assertThat(errorOf(admin.query(command)))
+            .as(command)
+            .containsAnyOf("use SHOW HELP;", "bad arguments");
       }
-      assertThat(admin.request(Frontend.extended("SHOW POOLS"), Frontend.sync()).sqlState())
-          .isEqualTo("0A000");
+      assertThat(
+              admin
+                  .request(Frontend.extended("DANCE"), Frontend.extended("PAUSE"), Frontend.sync())
+                  .types())
+          .isEqualTo("12EZ");
+      assertThat(admin.query("SHOW HELP").types()).isEqualTo("NCZ");
       assertThat(admin.query(" ; ").types()).isEqualTo("IZ");
       assertThat(admin.query("SHOW CLIENTS; Show Version;").tags()).containsExactly("SHOW", "SHOW");
+    }
+  }
+
+  @Test
+  void theExtendedProtocolDescribesAndSuspendsAndRunsOnlyAtExecute() {
+    havuz.start();
+    try (WireClient admin = console(TestHavuz.ADMIN).connect()) {
+      assertThat(
+              admin
+                  .request(
+                      Frontend.parse("p", "PAUSE"),
+                      Frontend.describeStatement("p"),
+                      Frontend.bind("", "p"),
+                      Frontend.describePortal(""),
+                      Frontend.sync())
+                  .types())
+          .isEqualTo("1tn2nZ");
+      Reply state =
+          admin.request(
+              Frontend.parse("s", "SHOW STATE"),
+              Frontend.describeStatement("s"),
+              Frontend.bind("", "s"),
+              Frontend.execute("", 2),
+              Frontend.execute("", 2),
+              Frontend.sync());
+      assertThat(state.types()).isEqualTo("1tT2DDsDCZ");
+      assertThat(state.rows().get(0)).containsExactly("active", "yes");
+      assertThat(
+              admin.request(Frontend.run("p"), Frontend.extended("RESUME"), Frontend.sync()).tags())
+          .containsExactly("PAUSE", "RESUME");
+      assertThat(
+              errorOf(
+                  admin.request(Frontend.closeStatement("p"), Frontend.run("p"), Frontend.sync())))
+          .contains("does not exist");
+    }
+  }
+
+  @Test
+  void pgjdbcReadsNumbersInBinary() throws SQLException {
+    try (WireClient client = havuz.start().client().connect()) {
+      client.query("SELECT repeat('x', 100000)").orThrow();
+    }
+    String sent = row("STATS_TOTALS", "database", "app").get("bytes_sent");
+    String url =
+        "jdbc:postgresql://127.0.0.1:" + havuz.port() + "/pgbouncer?user=admin&prepareThreshold=-1";
+    try (Connection connection = DriverManager.getConnection(url);
+        ResultSet stats = connection.prepareStatement("SHOW STATS_TOTALS").executeQuery();
+        ResultSet databases = connection.prepareStatement("SHOW DATABASES").executeQuery()) {
+      assertThat(stats.next() && databases.next() && connection.isValid(10)).isTrue();
+      assertThat(stats.getBigDecimal("bytes_sent")).isEqualTo(sent);
+      assertThat(stats.getLong("bind_count")).isZero();
+      assertThat(databases.getInt("port")).isEqualTo(SharedPostgres.server().port());
     }
   }
 
@@ -207,11 +337,7 @@ class ConsoleTest {
   void realDriversUseIt() throws SQLException {
     String version = havuz.start().admin("SHOW VERSION").value();
 
-    assertThat(
-            Drivers.jdbc(
-                havuz.port(),
-                "PGDBNAME=pgbouncer&user=admin&preferQueryMode=simple",
-                "SHOW VERSION"))
+    assertThat(Drivers.jdbc(havuz.port(), "PGDBNAME=pgbouncer&user=admin", "SHOW VERSION"))
         .isEqualTo(version);
     assertThat(Drivers.psql(havuz.port(), "dbname=pgbouncer user=admin", "SHOW VERSION;"))
         .isEqualTo(version);
@@ -229,7 +355,7 @@ class ConsoleTest {
   }
 
   private void assertColumns(String view, String expected) {
-    Map<Integer, String> types = Map.of(25, "", 23, ":int", 1700, ":num");
+    Map<Integer, String> types = Map.of(25, "", 23, ":int", 20, ":bigint", 1700, ":num");
     assertThat(
             havuz
                 .admin("SHOW " + view)

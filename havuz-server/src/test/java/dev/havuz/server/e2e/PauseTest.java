@@ -3,6 +3,7 @@ package dev.havuz.server.e2e;
 import static dev.havuz.server.e2e.Probes.assertServed;
 import static dev.havuz.server.e2e.Probes.awaitWaiting;
 import static dev.havuz.server.e2e.Probes.begin;
+import static dev.havuz.server.e2e.Probes.errorOf;
 import static dev.havuz.server.e2e.Probes.isAlive;
 import static dev.havuz.server.e2e.harness.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -71,7 +72,7 @@ class PauseTest {
 
   @Test
   void anUnknownDatabaseIsAnError() {
-    assertThat(console.query("PAUSE missing").sqlState()).isEqualTo("3D000");
+    assertThat(errorOf(console.query("PAUSE missing"))).isEqualTo("no such database: missing");
   }
 
   private void awaitPaused() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.ServerError;
 import dev.havuz.testkit.wire.WireClient;
 
@@ -45,6 +46,11 @@ final class Probes {
     try (WireClient client = login.connect()) {
       assertThat(client.query("SELECT 6 * 7").value()).isEqualTo("42");
     }
+  }
+
+  /** The message of the error that a reply must hold. */
+  static String errorOf(Reply reply) {
+    return reply.error().orElseThrow().field('M');
   }
 
   /** The error with which a login must end. */

@@ -46,8 +46,8 @@ class ReloadTest {
     String backend = backendOf(client);
     Reply reply = havuz.withoutDatabase("app").setting(setting, value).writeFiles().admin("RELOAD");
 
-    assertThat(reply.error().orElseThrow())
-        .hasMessageContainingAll("F0000", "pgbouncer.ini:", cause);
+    assertThat(reply.sqlState()).isEqualTo("F0000");
+    assertThat(reply.error().orElseThrow().field('D')).contains("pgbouncer.ini:", cause);
     assertThat(backendOf(client)).isEqualTo(backend);
     assertServed(havuz.client());
   }

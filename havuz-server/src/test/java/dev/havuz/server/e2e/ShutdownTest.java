@@ -2,6 +2,7 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.Probes.awaitGone;
 import static dev.havuz.server.e2e.Probes.backendOf;
+import static dev.havuz.server.e2e.Probes.errorOf;
 import static dev.havuz.server.e2e.harness.Polling.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +13,7 @@ import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -57,9 +59,26 @@ class ShutdownTest {
   }
 
   @Test
+  void waitForServersTurnsAwayNewWorkAndKeepsTheConsoleOnTheUnixSocket() {
+    try (WireClient idle = havuz.client().connect()) {
+      shutDown("WAIT_FOR_SERVERS");
+
+      assertThat(errorOf(idle.query("SELECT 1"))).isEqualTo("server shutting down");
+      try (WireClient local =
+          WireClient.unix(havuz.folder(), havuz.port())
+              .user("pgbouncer")
+              .database("pgbouncer")
+              .connect()) {
+        assertThat(local.query("SHOW STATE").records())
+            .contains(Map.of("key", "paused", "value", "yes"));
+      }
+    }
+  }
+
+  @Test
   void resumeCannotCallOffAShutdown() {
     shutDown("WAIT_FOR_SERVERS");
-    assertThat(console.query("RESUME").sqlState()).isEqualTo("57P01");
+    assertThat(errorOf(console.query("RESUME"))).isEqualTo("pooler is shutting down");
     client.query("COMMIT").orThrow();
 
     havuz.awaitStop();
