@@ -9,6 +9,7 @@ import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.Notification;
 import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Slot;
+import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Outbox;
@@ -98,6 +99,10 @@ public final class Backend implements Connection.Listener {
     this.parameters = Collections.unmodifiableMap(parameters);
     this.sender = new Sender(connection.out(), ledger, statements);
     this.fence = new Fence(this, sender);
+    Catalog catalog = pool.database().catalog();
+    String server = connection.remote().toString();
+    catalog.countBackend(server, 1);
+    connection.channel().closeFuture().addListener(closed -> catalog.countBackend(server, -1));
   }
 
   public BackendPool pool() {

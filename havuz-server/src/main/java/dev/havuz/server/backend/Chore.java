@@ -42,9 +42,9 @@ public enum Chore {
       "SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('left behind: ', name)))"
           + " FROM pg_catalog.pg_prepared_statements WHERE from_sql"),
 
-  CHECK_FUNCTIONS(CatalogQuery.CHECK_FUNCTIONS),
-  CHECK_RELATIONS(CatalogQuery.CHECK_RELATIONS),
-  CHECK_WRITTEN_RELATIONS(CatalogQuery.CHECK_WRITTEN_RELATIONS),
+  CHECK_FUNCTION(CatalogQuery.CHECK_FUNCTION),
+  CHECK_RELATION(CatalogQuery.CHECK_RELATION),
+  CHECK_WRITTEN_RELATION(CatalogQuery.CHECK_WRITTEN_RELATION),
 
   LIFT_TIMEOUT("SET LOCAL statement_timeout = 0"),
   READ_SETTINGS(readSettings("pg_catalog.unnest($1::pg_catalog.text[]) name")),

@@ -1,8 +1,9 @@
 package dev.havuz.server.backend;
 
-import dev.havuz.server.catalog.Basis;
-import java.util.ArrayList;
+import dev.havuz.server.catalog.Dependency;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Has the server confirm that the code which ran was the code that its verdicts were made for.
@@ -10,54 +11,63 @@ import java.util.List;
  * code may have folded a tenant into a plan. The check then fails, and its backend is closed.
  */
 public final class CodeCheck {
-  private static final int MAX_KEPT_APART = 64;
+  /** Above what any batch needs, and far above what a fence would check. */
+  private static final int MAX_KEPT = 4096;
 
-  private final List<Basis> unchecked = new ArrayList<>(2);
-  private boolean vast;
+  private final Map<String, Dependency> unchecked = new HashMap<>(4);
+  private boolean hasFunction;
+  private boolean answered;
+  private long answeredAt;
 
-  public void add(Basis basis) {
-    if (vast
-        || basis.isEmpty()
-        || unchecked.contains(basis)
-        || (unchecked.size() == MAX_KEPT_APART && isVast())) {
-      return;
+  /** Takes what a statement's verdict rests on. A later verdict on a name stands for an earlier. */
+  public void add(List<Dependency> dependencies) {
+    for (int i = 0; i < dependencies.size() && unchecked.size() < MAX_KEPT; i++) {
+      Dependency dependency = dependencies.get(i);
+      unchecked.put(dependency.key(), dependency);
+      hasFunction |= dependency.kind() == Dependency.Kind.FUNCTION;
+      answered = false;
     }
-    unchecked.add(basis);
+  }
+
+  /** Says that every statement so far has been answered. */
+  public void answered() {
+    if (!answered && !unchecked.isEmpty()) {
+      answered = true;
+      answeredAt = System.nanoTime();
+    }
   }
 
   public boolean isEmpty() {
     return unchecked.isEmpty();
   }
 
-  void clear() {
-    vast = false;
-    unchecked.clear();
+  boolean isTooLarge() {
+    return Dependency.areTooMany(unchecked.values());
   }
 
-  /** Whether there is too much to check, or even to keep track of. */
-  boolean isVast() {
-    if (unchecked.size() > 1) {
-      Basis all = Basis.union(unchecked);
-      clear();
-      unchecked.add(all);
-    }
-    vast = !unchecked.isEmpty() && unchecked.get(0).isVast();
-    return vast;
+  void clear() {
+    unchecked.clear();
+    hasFunction = false;
   }
 
   /** Writes the check, and starts afresh. */
-  public void write(Sender sender, Reply reply) {
-    Basis.union(unchecked)
-        .parameters()
-        .forEach((part, values) -> sender.run(chore(part), values, reply));
+  public void write(Sender sender, long now, Reply reply) {
+    // Any backend's check since the answer will do, unless a function could run later, at COMMIT.
+    boolean shared = answered && !hasFunction;
+    for (Dependency dependency : unchecked.values()) {
+      if (!shared || !dependency.isConfirmedAfter(answeredAt)) {
+        sender.run(chore(dependency.kind()), dependency.parameters(), reply);
+        sender.mark(Reply.onSuccess(() -> dependency.confirmed(now)));
+      }
+    }
     clear();
   }
 
-  private static Chore chore(Basis.Part part) {
-    return switch (part) {
-      case FUNCTIONS -> Chore.CHECK_FUNCTIONS;
-      case RELATIONS -> Chore.CHECK_RELATIONS;
-      case WRITTEN_RELATIONS -> Chore.CHECK_WRITTEN_RELATIONS;
+  private static Chore chore(Dependency.Kind kind) {
+    return switch (kind) {
+      case FUNCTION -> Chore.CHECK_FUNCTION;
+      case RELATION -> Chore.CHECK_RELATION;
+      case WRITTEN_RELATION -> Chore.CHECK_WRITTEN_RELATION;
     };
   }
 }

@@ -1,6 +1,5 @@
 package dev.havuz.server.backend;
 
-import dev.havuz.server.catalog.Basis;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Footprint;
 import java.time.Duration;
@@ -65,9 +64,9 @@ public final class Fence {
     residue = residue.and(more);
   }
 
-  /** Records that a statement has been sent on the strength of a verdict with this basis. */
-  public void reliedOn(Basis basis) {
-    codeCheck.add(basis);
+  /** Takes what the verdicts on the present client's statements rest on. */
+  public CodeCheck codeCheck() {
+    return codeCheck;
   }
 
   public Residue residue() {
@@ -210,7 +209,7 @@ public final class Fence {
       sender.run(Chore.DISCARD_SEQUENCES, reply);
       sequencesDiscarded();
     }
-    boolean confirmed = checkCode(reply);
+    boolean confirmed = checkCode(now, reply);
     if (!confirmed || residue.includes(Residue.OBJECTS)) {
       scrubObjects(unlisten, reply);
     }
@@ -241,19 +240,19 @@ public final class Fence {
    * Says whether the verdicts since the last fence will be confirmed. Where no custom setting could
    * have got into a plan, scrubbing as if they were wrong is cheaper than that.
    */
-  private boolean checkCode(Reply reply) {
+  private boolean checkCode(long now, Reply reply) {
     if (codeCheck.isEmpty()) {
       return true;
     }
     boolean tenants = !backend.pool().marks().known().isEmpty();
-    if (tenants && codeCheck.isVast()) {
+    if (tenants && (codeCheck.isTooLarge() || !catalog.isOfOneServer())) {
       soil(Residue.PLANS);
     }
     if (!tenants || residue.includes(Residue.PLANS)) {
       codeCheck.clear();
       return false;
     }
-    codeCheck.write(sender, reply);
+    codeCheck.write(sender, now, reply);
     return true;
   }
 

@@ -12,6 +12,18 @@ public interface Reply {
   /** For an answer that nobody wants. */
   Reply IGNORED = new Reply() {};
 
+  /** For a mark: runs {@code then} unless an error before it has it skipped. */
+  static Reply onSuccess(Runnable then) {
+    return new Reply() {
+      @Override
+      public void settled(Outcome outcome) {
+        if (outcome == Outcome.DONE) {
+          then.run();
+        }
+      }
+    };
+  }
+
   /** How a request ended. */
   enum Outcome {
     DONE,

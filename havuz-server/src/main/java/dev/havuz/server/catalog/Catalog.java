@@ -52,6 +52,7 @@ public final class Catalog {
   private final Set<String> inUse = ConcurrentHashMap.newKeySet();
 
   private final Set<String> settingsRead = ConcurrentHashMap.newKeySet();
+  private final Map<String, Integer> servers = new ConcurrentHashMap<>();
   private final AtomicLong epoch = new AtomicLong();
   private final AtomicInteger lookups = new AtomicInteger();
   private volatile long lifeNanos = MIN_LIFE_NANOS;
@@ -93,6 +94,16 @@ public final class Catalog {
     return verdict;
   }
 
+  /** Counts a backend that has opened to the server at this address, or with -1, closed. */
+  public void countBackend(String address, int change) {
+    servers.merge(address, change, (before, more) -> before + more == 0 ? null : before + more);
+  }
+
+  /** Whether any backend can check a {@link Dependency}. Servers have versions of their own. */
+  public boolean isOfOneServer() {
+    return servers.size() <= 1;
+  }
+
   /** Makes every answer due. */
   public void schemaChanged() {
     epoch.incrementAndGet();
@@ -130,6 +141,7 @@ public final class Catalog {
           entry.add(requireNonNull(row.get(1)), Objects.requireNonNullElse(row.get(2), ""));
         }
       }
+      answers.forEach((name, entry) -> entry.complete(name));
       entries.putAll(answers);
     }
     lookups.decrementAndGet();
@@ -178,7 +190,7 @@ public final class Catalog {
     private final long walkEpoch = epoch.get();
     private final long life = lifeNanos;
     private final Footprint footprint = new Footprint();
-    private final Basis basis = new Basis();
+    private final Set<Dependency> dependencies = new HashSet<>();
     private final Set<String> due = new HashSet<>();
     private final Set<Visit> seen = new HashSet<>();
     private final Queue<Visit> queue = new ArrayDeque<>();
@@ -203,7 +215,8 @@ public final class Catalog {
       if (footprint.has(Effect.RUNS_UNKNOWN_CODE)) {
         visit(new Visit(CatalogQuery.ANY_FUNCTION, false, false));
       }
-      return new Verdict(footprint, basis, due, walkEpoch, due.isEmpty() ? expiresAt : now);
+      return new Verdict(
+          footprint, List.copyOf(dependencies), due, walkEpoch, due.isEmpty() ? expiresAt : now);
     }
 
     private void take(Scan scan, boolean inImmutable) {
@@ -242,7 +255,11 @@ public final class Catalog {
       if (entry.checkedAt + life - expiresAt < 0) {
         expiresAt = entry.checkedAt + life;
       }
-      basis.add(visit.name(), entry, visit.written());
+      entry.dependencies.stream()
+          .filter(
+              dependency ->
+                  visit.written() || dependency.kind() != Dependency.Kind.WRITTEN_RELATION)
+          .forEach(dependencies::add);
       entry.onUse.forEach(code -> take(code, visit.inImmutable() || entry.immutable));
       if (visit.written()) {
         entry.onWrite.forEach(code -> take(code, false));

@@ -1,6 +1,7 @@
 package dev.havuz.server.catalog;
 
 import dev.havuz.pgwire.Wire;
+import dev.havuz.pgwire.sql.SqlText;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,11 +26,13 @@ final class CatalogEntry {
   /** What changing its rows sets off as well. */
   final List<Scan> onWrite = new ArrayList<>();
 
-  /** The transactions that last wrote the code of its objects. */
-  final Set<String> versions = new HashSet<>(0);
+  final List<Dependency> dependencies = new ArrayList<>(0);
 
-  int functions;
-  int relations;
+  /** The transactions that last wrote the code of its objects. */
+  private final Set<String> versions = new HashSet<>(0);
+
+  private int functions;
+  private int relations;
   boolean immutable;
 
   CatalogEntry(long epoch, long checkedAt) {
@@ -58,6 +61,20 @@ final class CatalogEntry {
       case "relations" -> relations = Integer.parseInt(code);
       case "immutable" -> immutable = true;
       default -> addCode(kind, code);
+    }
+  }
+
+  /** All rows are in. */
+  void complete(String name) {
+    String all = SqlText.array(versions);
+    versions.clear();
+    if (functions > 0) {
+      dependencies.add(new Dependency(Dependency.Kind.FUNCTION, name, all, functions, checkedAt));
+    }
+    if (relations > 0) {
+      dependencies.add(new Dependency(Dependency.Kind.RELATION, name, all, relations, checkedAt));
+      dependencies.add(
+          new Dependency(Dependency.Kind.WRITTEN_RELATION, name, all, relations, checkedAt));
     }
   }
 

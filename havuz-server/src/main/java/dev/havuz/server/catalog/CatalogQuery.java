@@ -26,11 +26,11 @@ public final class CatalogQuery {
       UNION ALL (SELECT xmin FROM pg_catalog.pg_trigger WHERE r.relhassubclass ORDER BY oid DESC LIMIT 1)
       """;
 
-  /** These take the parameters of a {@link Basis}, and fail if any of its code has changed. */
-  public static final String CHECK_FUNCTIONS = check("proname", "pg_catalog.pg_proc r", "r");
+  /** These take the parameters of a {@link Dependency}, and fail if any of its code has changed. */
+  public static final String CHECK_FUNCTION = check("proname", "pg_catalog.pg_proc r", "r");
 
-  public static final String CHECK_RELATIONS = checkRelations(VERSIONS_ON_USE);
-  public static final String CHECK_WRITTEN_RELATIONS = checkRelations(VERSIONS_ON_WRITE);
+  public static final String CHECK_RELATION = checkRelations(VERSIONS_ON_USE);
+  public static final String CHECK_WRITTEN_RELATION = checkRelations(VERSIONS_ON_WRITE);
 
   /**
    * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
@@ -122,13 +122,13 @@ public final class CatalogQuery {
         + " AND relpersistence <> 't'";
   }
 
-  /** The subqueries hide the parameters from the planner, which would else plan every run anew. */
+  /** It takes one name, since for an array the planner would go through the whole catalog. */
   private static String check(String name, String from, String versioned) {
     return """
         SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('replaced: ', %1$s::pg_catalog.text)))
-        FROM %2$s WHERE %1$s = ANY ((SELECT $1::pg_catalog.name[])::pg_catalog.name[])
+        FROM %2$s WHERE %1$s = $1
         AND r.oid::pg_catalog.int8 >= 16384
-        AND %3$s.xmin <> ALL ((SELECT $2::pg_catalog.xid[])::pg_catalog.xid[])
+        AND %3$s.xmin <> ALL ($2::pg_catalog.xid[])
         """
         .formatted(name, from, versioned);
   }

@@ -1,5 +1,6 @@
 package dev.havuz.server.catalog;
 
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -12,7 +13,11 @@ import java.util.Set;
  * @param epoch and {@code expiresAt} say for how long it may be used without being worked out anew
  */
 public record Verdict(
-    Footprint footprint, Basis basis, Set<String> due, long epoch, long expiresAt) {
+    Footprint footprint,
+    List<Dependency> dependencies,
+    Set<String> due,
+    long epoch,
+    long expiresAt) {
   /** Whether it only reads, so that running it twice or rolling it back cannot be noticed. */
   public boolean isInert() {
     return !footprint.has(Effect.ACTS)

@@ -99,7 +99,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
       footprint.add(verdict.footprint());
     }
     if (checked) {
-      codeCheck.add(verdict.basis());
+      codeCheck.add(verdict.dependencies());
     }
     return member;
   }
@@ -241,7 +241,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
 
   private void confirm(Backend on, Reply failing) {
     unconfirmed = true;
-    codeCheck.write(on.sender(), failing);
+    codeCheck.write(on.sender(), sentAt, failing);
     on.sender()
         .mark(
             new Reply() {

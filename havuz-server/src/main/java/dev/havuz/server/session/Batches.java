@@ -1,6 +1,7 @@
 package dev.havuz.server.session;
 
 import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.catalog.Dependency;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Verdict;
@@ -43,7 +44,9 @@ public final class Batches {
         verdict.footprint().has(Effect.RUNS_USER_CODE)
             || !settings.marks().isEmpty()
             || !pool.marks().known().isEmpty();
-    if (checked && verdict.basis().isVast()) {
+    if (checked
+        && (Dependency.areTooMany(verdict.dependencies())
+            || !pool.database().catalog().isOfOneServer())) {
       return null;
     }
     Map<Key, Batch> lane = open.get(session.connection().lane());

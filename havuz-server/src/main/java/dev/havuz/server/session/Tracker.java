@@ -83,13 +83,14 @@ final class Tracker {
   boolean willRun(Statement statement) {
     Scan scan = statement.scan;
     Verdict verdict = lease.isForLife() ? null : catalog.verdict(scan, System.nanoTime());
+    if (verdict != null) {
+      backend.fence().codeCheck().add(verdict.dependencies());
+    }
     if (verdict != null && verdict.footprint() == last) {
       return true;
     }
     Footprint footprint = verdict == null ? scan.footprint() : verdict.footprint();
-    if (verdict != null) {
-      backend.fence().reliedOn(verdict.basis());
-    }
+
     if (!footprint.isEmpty()) {
       if (verdict != null && !prepareFor(scan, footprint)) {
         return false;
@@ -142,7 +143,7 @@ final class Tracker {
 
   /** Adds the verdict on a statement whose transaction is over. */
   void addLate(Scan scan, Verdict verdict) {
-    backend.fence().reliedOn(verdict.basis());
+    backend.fence().codeCheck().add(verdict.dependencies());
     boolean schemaForeseen = ran.has(Effect.CHANGES_SCHEMA);
     boolean defaultsForeseen = ran.has(Effect.CHANGES_DEFAULTS);
     addVerified(scan, verdict.footprint());
@@ -214,6 +215,9 @@ final class Tracker {
     }
     // In a pipeline, the command may belong to a later request than this one.
     boolean pending = !idle || backend.ledger().owesMoreRequests();
+    if (!backend.ledger().owesMoreRequests()) {
+      backend.fence().codeCheck().answered();
+    }
     schemaChanged &= pending;
     defaultsChanged &= pending;
   }

@@ -1,0 +1,66 @@
+package dev.havuz.server.catalog;
+
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The objects of one name and kind that a verdict rests on, with the versions that their code had.
+ * From these the server can tell whether the verdict still held when it was used.
+ */
+public final class Dependency {
+  /** Each kind has its code in other catalogs. */
+  public enum Kind {
+    FUNCTION,
+    RELATION,
+    WRITTEN_RELATION
+  }
+
+  /** Checking more objects than this costs more than making plans anew. */
+  private static final int MAX_OBJECTS = 32;
+
+  private final Kind kind;
+  private final String key;
+  private final List<String> parameters;
+  private final int objects;
+  private volatile long confirmedAt;
+
+  Dependency(Kind kind, String name, String versions, int objects, long checkedAt) {
+    this.kind = kind;
+    this.key = kind + " " + name;
+    this.parameters = List.of(name, versions);
+    this.objects = objects;
+    this.confirmedAt = checkedAt;
+  }
+
+  /** Whether they are too many to check, as when a thousand schemas have a table of one name. */
+  public static boolean areTooMany(Collection<Dependency> dependencies) {
+    int objects = 0;
+    for (Dependency dependency : dependencies) {
+      objects += dependency.objects;
+    }
+    return objects > MAX_OBJECTS;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Equal for dependencies that differ only in their versions. */
+  public String key() {
+    return key;
+  }
+
+  /** The name, and an array of the versions. */
+  public List<String> parameters() {
+    return parameters;
+  }
+
+  /** Whether some backend has found it unchanged when it was asked after {@code time}. */
+  public boolean isConfirmedAfter(long time) {
+    return confirmedAt - time > 0;
+  }
+
+  public void confirmed(long askedAt) {
+    confirmedAt = askedAt;
+  }
+}
