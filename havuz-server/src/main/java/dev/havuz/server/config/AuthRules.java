@@ -48,7 +48,10 @@ final class AuthRules {
   }
 
   private @Nullable IdentMap map(@Nullable String name) throws InvalidValue {
-    if (name != null && !maps.containsKey(name)) {
+    if (name == null) {
+      return null;
+    }
+    if (!maps.containsKey(name)) {
       throw new InvalidValue("auth_ident_file has no map " + name);
     }
     return maps.get(name);

@@ -3,19 +3,17 @@ package dev.havuz.server.tls;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.TlsSettings;
-import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.CipherSuiteConverter;
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
-import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
-import io.netty.util.ReferenceCountUtil;
+import io.netty.internal.tcnative.SSL;
+import io.netty.internal.tcnative.SSLContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLException;
 
 /** Applies the settings that choose cipher suites. */
 record Ciphers(Config config, TlsSettings.Side side) {
@@ -64,39 +62,44 @@ record Ciphers(Config config, TlsSettings.Side side) {
     return known.isEmpty() ? TLS13 : known;
   }
 
-  /** Has BoringSSL work out a list in OpenSSL's syntax, and gives the standard names. */
+  /** The standard names of the suites that a list in OpenSSL's syntax stands for. */
   private List<String> upToTls12(String text) throws ConfigException {
     if (!OpenSsl.isAvailable()) {
       throw config.error(
           side.ciphers(), "choosing ciphers needs BoringSSL, which does not load on this system");
     }
-    List<String> suites;
-    try {
-      SSLEngine probe =
-          SslContextBuilder.forClient()
-              .trustManager(InsecureTrustManagerFactory.INSTANCE)
-              .ciphers(List.of(text))
-              .build()
-              .newEngine(ByteBufAllocator.DEFAULT);
-      boolean withoutCbc = WITHOUT_CBC.matcher(text).find();
-      suites =
-          Stream.of(probe.getEnabledCipherSuites())
-              .filter(suite -> suite.contains("_WITH_") && !suite.contains("PSK"))
-              .filter(suite -> !(withoutCbc && suite.contains("_CBC_")))
-              .toList();
-      ReferenceCountUtil.release(probe);
-    } catch (SSLException | IllegalArgumentException e) {
-      throw noCiphers(text);
-    }
+    boolean withoutCbc = WITHOUT_CBC.matcher(text).find();
+    List<String> suites =
+        Stream.of(expand(text))
+            .map(name -> CipherSuiteConverter.toJava(name, "TLS"))
+            .filter(suite -> suite != null && suite.contains("_WITH_") && !suite.contains("PSK"))
+            .filter(suite -> !(withoutCbc && suite.contains("_CBC_")))
+            .toList();
     if (suites.isEmpty()) {
-      throw noCiphers(text);
+      throw config.error(
+          side.ciphers(), "no ciphers for '" + text + "'; try default, or ECDHE+AESGCM");
     }
     return suites;
   }
 
-  private ConfigException noCiphers(String text) {
-    return config.error(
-        side.ciphers(),
-        "no ciphers for '" + text + "'; try default, or ECDHE+AESGCM:ECDHE+CHACHA20");
+  /** Netty takes only names, so BoringSSL is asked directly. Gives none for a faulty list. */
+  private static String[] expand(String text) {
+    long context = 0;
+    long connection = 0;
+    try {
+      context = SSLContext.make(SSL.SSL_PROTOCOL_TLSV1_2, SSL.SSL_MODE_CLIENT);
+      SSLContext.setCipherSuite(context, text, false);
+      connection = SSL.newSSL(context, false);
+      return SSL.getCiphers(connection);
+    } catch (Exception faulty) {
+      return new String[0];
+    } finally {
+      if (connection != 0) {
+        SSL.freeSSL(connection);
+      }
+      if (context != 0) {
+        SSLContext.free(context);
+      }
+    }
   }
 }

@@ -11,6 +11,8 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.ssl.OpenSslContextOption;
+import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.pkitesting.CertificateBuilder.Algorithm;
 import io.netty.util.ReferenceCountUtil;
@@ -111,6 +113,61 @@ class TlsTest {
     assertThat(shakesHands(config, HOST)).isEqualTo(succeeds);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "ciphers = ECDHE-ECDSA-AES256-GCM-SHA384, tlsv1.2, TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
+    "ciphers = HIGH:MEDIUM:+3DES:!aNULL:!AES, tlsv1.2, TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256",
+    "ciphers = ECDHE+AESGCM, tlsv1.3, TLS_AES_|TLS_CHACHA20"
+  })
+  void keepsToTheCiphers(String setting, String protocol, String suite) throws Exception {
+    assertThat(
+            suite(
+                config(
+                    "client_tls_" + setting,
+                    "server_tls_ciphers = ALL",
+                    "server_tls_protocols = " + protocol)))
+        .containsPattern("^(" + suite + ")");
+  }
+
+  @Test
+  void keepsToTheCiphersOfTls13() throws Exception {
+    String only = "client_tls13_ciphers = TLS_AES_256_GCM_SHA384";
+    assertThat(suite(config(only))).isEqualTo("TLS_AES_256_GCM_SHA384");
+    assertThat(shakesHands(config(only, "server_tls_protocols = tlsv1.2"), HOST)).isTrue();
+    assertThat(shakesHands(config(only, "server_tls13_ciphers = TLS_AES_128_GCM_SHA256"), HOST))
+        .isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"P-384, true", "X25519, false"})
+  void keepsToTheCurve(String offered, boolean succeeds) throws Exception {
+    SslHandler accepting =
+        ClientTls.from(config("client_tls_ecdhcurve = secp384r1")).newHandler(ALLOCATOR);
+    SslHandler dialling =
+        SslContextBuilder.forClient()
+            .trustManager(ours.caFile().toFile())
+            .option(OpenSslContextOption.GROUPS, new String[] {offered})
+            .build()
+            .newHandler(ALLOCATOR, HOST, 5432);
+    try (Link link = new Link(accepting, dialling)) {
+      assertThat(link.isUp()).isEqualTo(succeeds);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "client_tls_ciphers = unknown, no ciphers",
+    "server_tls_ciphers = unknown, no ciphers",
+    "client_tls13_ciphers = unknown, failed to set the TLSv1.3 cipher suites",
+    "client_tls_ecdhcurve = sect571r1, secp384r1"
+  })
+  void refusesAChoiceThatItCannotKeepTo(String line, String cause) throws Exception {
+    Config config = config(line);
+    assertThatThrownBy(() -> shakesHands(config, HOST))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining(cause);
+  }
+
   @Test
   void sendsTheHostName() throws Exception {
     SslHandler accepting = ClientTls.from(config()).newHandler(ALLOCATOR);
@@ -200,6 +257,15 @@ class TlsTest {
   private static String pem(String label, ASN1Object content) throws IOException {
     return "-----BEGIN %s-----\n%s\n-----END %s-----\n"
         .formatted(label, Base64.getMimeEncoder().encodeToString(content.getEncoded()), label);
+  }
+
+  private static String suite(Config config) throws ConfigException {
+    SslHandler accepting = ClientTls.from(config).newHandler(ALLOCATOR);
+    try (Link link =
+        new Link(accepting, ServerTls.from(config).newHandler(ALLOCATOR, HOST, 5432))) {
+      assertThat(link.isUp()).isTrue();
+      return accepting.engine().getSession().getCipherSuite();
+    }
   }
 
   private static boolean shakesHands(Config config, String host) throws ConfigException {
