@@ -181,6 +181,7 @@ public final class Havuz implements Control, AutoCloseable {
     tls = nextTls;
     pools.configure(next, tls.server());
     clients.configure(next, tls.client());
+    listeners.configure(next);
     supervisor.configured(next);
   }
 

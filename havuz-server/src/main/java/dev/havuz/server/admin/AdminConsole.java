@@ -66,6 +66,16 @@ public final class AdminConsole implements Console {
   }
 
   @Override
+  public boolean isAdmin(Client client) {
+    return access(client) == Access.ADMIN;
+  }
+
+  @Override
+  public String version() {
+    return Version.PGBOUNCER;
+  }
+
+  @Override
   public void serve(Client client) {
     statistics.console().add(Counter.CLIENT_LOGINS, 1);
     new ConsoleSession(this, client).start();

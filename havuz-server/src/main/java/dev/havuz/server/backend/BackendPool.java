@@ -3,6 +3,7 @@ package dev.havuz.server.backend;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.havuz.pgwire.Notification;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Cap;
 import dev.havuz.pool.Connector;
 import dev.havuz.pool.Pool;
@@ -27,9 +28,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The backends of one database and user. It carries out the decisions of its {@link Pool}. */
 public final class BackendPool implements Connector<Backend> {
+  private static final Logger LOG = LoggerFactory.getLogger(BackendPool.class);
   private static final int MAX_GREETINGS = 1024;
   private static final int MAX_REPLAYABLE = 4096;
   private static final String RECONFIGURED = "the database was reconfigured";
@@ -198,6 +202,7 @@ public final class BackendPool implements Connector<Backend> {
   /** Replaces every backend, because it may lead to the wrong server. */
   public void reconnect() {
     renew();
+    backends.forEach(Backend::outdate);
   }
 
   /** Undoes {@link Pools#join}. */
@@ -209,6 +214,9 @@ public final class BackendPool implements Connector<Backend> {
   @Override
   public void open(Slot<Backend> slot) {
     EventLoop loop = pools.transport().loop(slot.lane());
+    if (slot.isReserve()) {
+      loop.execute(() -> LOG.warn("{} taking connection from reserve_pool", this));
+    }
     loop.execute(() -> new Opening(this, loop, slot).tryNextHost());
   }
 
@@ -310,7 +318,7 @@ public final class BackendPool implements Connector<Backend> {
   }
 
   void openFailed(Slot<Backend> slot, ConnectFailure failure) {
-    if (failingSince == null) {
+    if (failingSince == null && failure.isOutage()) {
       failingSince = System.nanoTime();
     }
     slots.openFailed(slot, failure, failure.isOutage());
@@ -322,7 +330,7 @@ public final class BackendPool implements Connector<Backend> {
       if (Opening.Origin.of(backend.connection()).host().name().equals(name)
           && backend.connection().channel().remoteAddress() instanceof InetSocketAddress remote
           && !addresses.contains(remote.getAddress())) {
-        slots.closeWhenReleased(backend.slot());
+        backend.outdate();
       }
     }
   }
@@ -330,7 +338,7 @@ public final class BackendPool implements Connector<Backend> {
   void opened(Backend backend) {
     failingSince = null;
     backends.add(backend);
-    if (!backend.parameters().equals(serverDefaults)) {
+    if (backend.replication() == Replication.NONE && !backend.parameters().equals(serverDefaults)) {
       serverDefaults = backend.parameters();
       greetings.invalidateAll();
     }
@@ -371,6 +379,7 @@ public final class BackendPool implements Connector<Backend> {
   void retire() {
     obsolete = true;
     dismissListener(RECONFIGURED);
+    backends.forEach(Backend::outdate);
     slots.pause(true);
     slots.refuseAll(ConnectFailure.outage(RECONFIGURED));
   }

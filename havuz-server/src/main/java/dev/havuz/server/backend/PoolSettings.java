@@ -28,7 +28,7 @@ public record PoolSettings(
             config.get(Settings.MIN_POOL_SIZE, database, user),
             config.get(Settings.RESERVE_POOL_SIZE, database, user),
             config.get(Settings.RESERVE_POOL_TIMEOUT),
-            config.get(Settings.QUERY_WAIT_TIMEOUT),
+            config.get(Settings.QUERY_WAIT_TIMEOUT, database, user),
             config.get(Settings.SERVER_IDLE_TIMEOUT),
             config.get(Settings.SERVER_LIFETIME, database, user),
             config.get(Settings.SERVER_LOGIN_RETRY),

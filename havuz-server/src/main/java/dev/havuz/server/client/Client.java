@@ -4,19 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.backend.WalSender;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.observe.Counter;
+import dev.havuz.server.replication.Tunnel;
 import dev.havuz.server.session.Session;
+import dev.havuz.server.session.Watch;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +41,8 @@ public final class Client implements Session.Owner {
   private volatile String database = "(nodb)";
   private volatile @Nullable BackendPool pool;
   private volatile @Nullable Session session;
+  private volatile @Nullable Tunnel tunnel;
+  private volatile Replication replication = Replication.NONE;
   private volatile boolean loggedIn;
   private @Nullable CancelKey key;
   private Credentials credentials = Credentials.NONE;
@@ -43,6 +51,7 @@ public final class Client implements Session.Owner {
   private boolean operator;
   private @Nullable Runnable onCancel;
   private boolean admitted;
+  private boolean counted;
   private boolean disconnected;
 
   Client(Clients clients, Connection connection) {
@@ -71,7 +80,16 @@ public final class Client implements Session.Owner {
     return pool;
   }
 
-  /** Null during authentication, and for a client of the console. */
+  public Replication replication() {
+    return replication;
+  }
+
+  /** Null but for a replication client. */
+  public @Nullable Tunnel tunnel() {
+    return tunnel;
+  }
+
+  /** Null during authentication, and for a client of the console or of replication. */
   public @Nullable Session session() {
     return session;
   }
@@ -99,7 +117,10 @@ public final class Client implements Session.Owner {
     connection.post(
         () -> {
           Session current = session;
-          if (current == null) {
+          Tunnel relayed = tunnel;
+          if (relayed != null) {
+            relayed.terminate(error);
+          } else if (current == null) {
             disconnect(error, error.message());
           } else {
             current.terminate(error);
@@ -152,8 +173,14 @@ public final class Client implements Session.Owner {
     if (admitted) {
       clients.dismiss();
     }
+    if (counted) {
+      clients.uncount(database, user);
+    }
     if (key != null) {
-      clients.unregister(key);
+      clients.keys().revoke(key);
+    }
+    if (session != null) {
+      clients.sweeper().remove(connection);
     }
     if (error != null) {
       error.writeTo(connection.out().buffer());
@@ -164,7 +191,7 @@ public final class Client implements Session.Owner {
 
   @Override
   public String toString() {
-    return "C-" + id + ": " + database + "/" + user + "@" + connection.remote();
+    return "C-0x" + Long.toHexString(id) + ": " + database + "/" + user + "@" + connection.remote();
   }
 
   void identify(String user, String database) {
@@ -206,30 +233,51 @@ public final class Client implements Session.Owner {
     return admitted;
   }
 
-  void issueKey(int protocolVersion) {
-    key = clients.register(this, protocolVersion);
+  /** Takes a place among the clients of its database and of its user. */
+  void count(boolean exempt) throws Refusal {
+    clients.count(database, user, exempt);
+    counted = true;
   }
 
-  void startSession(BackendPool joined, Map<String, String> settings) {
-    Session fresh = new Session(connection, this, joined, clients.batches(), key(), settings);
-    session = fresh;
-    fresh.start();
+  void issueKey(int protocolVersion) throws Refusal {
+    key = clients.keys().issue(this, protocolVersion, clients.config().get(Settings.PEER_ID));
   }
 
-  /** Cancels this client's request if the key is its own, and then runs {@code whenOver}. */
-  void cancel(CancelKey given, Runnable whenOver) {
+  void start(BackendPool joined, Replication kind, Map<String, String> settings) {
+    replication = kind;
+    if (kind == Replication.NONE) {
+      Session fresh = new Session(connection, this, joined, clients.batches(), key(), settings);
+      session = fresh;
+      clients.sweeper().add(connection, new Watch(fresh, user));
+      fresh.start();
+    } else {
+      Tunnel fresh = new Tunnel(connection, this, joined, key(), new WalSender(kind, settings));
+      tunnel = fresh;
+      fresh.start();
+    }
+  }
+
+  /** Cancels this client's request if the key is its own. {@code whenOver} gets the outcome. */
+  void cancel(CancelKey given, Consumer<String> whenOver) {
     connection.post(
         () -> {
-          Session current = session;
-          if (current != null && key().matches(given)) {
-            current.cancel().thenRun(whenOver);
+          if (key().matches(given)) {
+            cancelRequest().thenRun(() -> whenOver.accept(CancelRequest.SENT));
           } else {
-            if (onCancel != null && key().matches(given)) {
-              onCancel.run();
-            }
-            whenOver.run();
+            whenOver.accept(CancelRequest.FAILED);
           }
         });
+  }
+
+  private CompletableFuture<?> cancelRequest() {
+    Session current = session;
+    Tunnel relayed = tunnel;
+    if (onCancel != null) {
+      onCancel.run();
+    }
+    return current != null
+        ? current.cancel()
+        : relayed != null ? relayed.cancel() : CompletableFuture.completedFuture(true);
   }
 
   private void leavePool() {

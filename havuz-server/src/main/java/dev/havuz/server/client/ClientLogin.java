@@ -3,7 +3,6 @@ package dev.havuz.server.client;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.BackendMessage;
-import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
@@ -14,8 +13,10 @@ import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.auth.ChannelBinding;
 import dev.havuz.server.auth.ClientStep;
 import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.backend.PoolSettings;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
+import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
@@ -24,6 +25,7 @@ import dev.havuz.server.tls.Certificates;
 import dev.havuz.server.tls.ClientTls;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.ssl.SslHandler;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
@@ -93,7 +95,7 @@ final class ClientLogin implements Connection.Listener {
         connection.out().flush();
       }
       if (awaiting == Awaiting.NOTHING
-          && client.session() == null
+          && client.pool() == null
           && connection.in().size() > MAX_BUFFERED_BYTES) {
         throw new ProtocolException("too much data before the login is complete");
       }
@@ -136,7 +138,8 @@ final class ClientLogin implements Connection.Listener {
     if (packet instanceof StartupPacket.Startup startup) {
       begin(startup);
     } else if (packet instanceof StartupPacket.Cancel cancel) {
-      cancel(cancel.key());
+      awaiting = Awaiting.NOTHING;
+      CancelRequest.serve(clients, client, cancel.key());
     } else if (packet instanceof StartupPacket.SslRequest) {
       checkEncryptionRequest("SSL", sslAnswered);
       sslAnswered = true;
@@ -196,21 +199,8 @@ final class ClientLogin implements Connection.Listener {
         });
   }
 
-  /** The connection stays until the cancel is over, since the sender takes its end for that. */
-  private void cancel(CancelKey key) {
-    awaiting = Awaiting.NOTHING;
-    Runnable whenOver = () -> connection.post(() -> client.disconnect(null, "cancel request"));
-    Client target = clients.withPid(key.pid());
-    LOG.debug("{} cancel request for {}", client, target == null ? "nobody" : target);
-    if (target == null) {
-      whenOver.run();
-    } else {
-      target.cancel(key, whenOver);
-    }
-  }
-
   private void begin(StartupPacket.Startup packet) throws Refusal {
-    LoginRequest asked = LoginRequest.of(packet, config.get(Settings.IGNORE_STARTUP_PARAMETERS));
+    LoginRequest asked = LoginRequest.of(packet, config);
     request = asked;
     client.identify(asked.user(), asked.database());
     if (config.get(Settings.LOG_CONNECTIONS)) {
@@ -294,7 +284,11 @@ final class ClientLogin implements Connection.Listener {
       client.disconnect(
           ErrorResponse.fatal(refused.sqlState(), refused.message()), refused.event());
     } else if (step instanceof ClientStep.Accepted accepted) {
-      accept(accepted);
+      try {
+        accept(accepted);
+      } catch (Refusal refusal) {
+        refuse(refusal.toFatal());
+      }
     }
   }
 
@@ -333,7 +327,7 @@ final class ClientLogin implements Connection.Listener {
     }
   }
 
-  private void accept(ClientStep.Accepted accepted) {
+  private void accept(ClientStep.Accepted accepted) throws Refusal {
     LoginRequest asked = requireNonNull(request);
     if (accepted.last() != null) {
       send(accepted.last());
@@ -344,6 +338,7 @@ final class ClientLogin implements Connection.Listener {
       client.keep(requireNonNull(authentication).credentials(accepted));
       joinPool(asked);
     } else if (console.admits(client)) {
+      client.count(console.isAdmin(client));
       console.serve(client);
     } else {
       refuse(
@@ -352,7 +347,8 @@ final class ClientLogin implements Connection.Listener {
     }
   }
 
-  private void joinPool(LoginRequest asked) {
+  private void joinPool(LoginRequest asked) throws Refusal {
+    client.count(false);
     if (clients.pools().isDisabled(asked.database())) {
       refuse(
           ErrorResponse.fatal(
@@ -368,7 +364,24 @@ final class ClientLogin implements Connection.Listener {
       return;
     }
 
-    client.startSession(pool, asked.settings());
+    announce(pool.settings(), asked);
+    client.start(pool, asked.replication(), settingsOf(asked));
+  }
+
+  /** The parameters by which a driver can tell what it is talking to. */
+  private void announce(PoolSettings settings, LoginRequest asked) {
+    ByteBuf out = connection.out().buffer();
+    PoolMode mode = asked.replication() == Replication.NONE ? settings.mode() : PoolMode.SESSION;
+    BackendMessage.parameterStatus(out, "pgbouncer.version", console.version());
+    BackendMessage.parameterStatus(out, "pgbouncer.pool_mode", mode.toString());
+    BackendMessage.parameterStatus(
+        out, "pgbouncer.max_prepared_statements", String.valueOf(settings.maxPreparedStatements()));
+  }
+
+  private Map<String, String> settingsOf(LoginRequest asked) {
+    return config.get(Settings.APPLICATION_NAME_ADD_HOST)
+        ? asked.settingsNaming(connection.remote())
+        : asked.settings();
   }
 
   private void send(ClientStep.Request message) {

@@ -1,12 +1,11 @@
 package dev.havuz.server.client;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.havuz.pgwire.CancelKey;
-import dev.havuz.pgwire.StartupPacket;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.auth.ClientAuthenticator;
 import dev.havuz.server.backend.Pools;
 import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Setting;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.ProxyHeader;
@@ -17,10 +16,8 @@ import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +26,8 @@ public final class Clients {
   /** Beyond {@code max_client_conn}, this many connections may be logging in or canceling. */
   static final int SPARE_CONNECTIONS = 1024;
 
-  /** No system hands out pids this high, so a client's is never that of a server process. */
-  private static final int MIN_PID = 1 << 30;
-
   /** How many logins can wait for LDAP, PAM or the system's accounts at a time. */
   private static final int DIRECTORY_THREADS = 16;
-
-  private static final int SHORT_SECRET_BYTES = 4;
-  private static final int LONG_SECRET_BYTES = 32;
 
   /** The parts of a configuration that decide a login, which are replaced together. */
   record Policy(Config config, ClientTls tls) {}
@@ -45,10 +36,12 @@ public final class Clients {
   private final Workers hashers;
   private final Batches batches;
   private final Workers directories = new Workers("havuz-auth", DIRECTORY_THREADS);
-  private final SecureRandom random = new SecureRandom();
-  private final ClientAuthenticator authenticator = new ClientAuthenticator(random);
+  private final ClientAuthenticator authenticator = new ClientAuthenticator(new SecureRandom());
   private final Set<Client> all = ConcurrentHashMap.newKeySet();
-  private final Map<Integer, Client> byPid = new ConcurrentHashMap<>();
+  private final CancelKeys keys = new CancelKeys();
+  private final Tally perDatabase = new Tally();
+  private final Tally perUser = new Tally();
+  private final Sweeper sweeper;
   private final AtomicInteger admitted = new AtomicInteger();
   private volatile Policy policy;
   private volatile boolean refusing;
@@ -58,6 +51,8 @@ public final class Clients {
     this.hashers = hashers;
     this.batches = new Batches(config.get(Settings.THREADS));
     this.policy = new Policy(config, tls);
+    this.sweeper = new Sweeper(pools, this::config);
+    sweeper.start();
   }
 
   public void configure(Config config, ClientTls tls) {
@@ -99,6 +94,16 @@ public final class Clients {
     return admitted.get();
   }
 
+  /** How many authenticated clients a database has. */
+  public int ofDatabase(String name) {
+    return perDatabase.of(name);
+  }
+
+  /** How many authenticated clients a user has, on all databases and the console. */
+  public int ofUser(String name) {
+    return perUser.of(name);
+  }
+
   Config config() {
     return policy.config();
   }
@@ -136,26 +141,43 @@ public final class Clients {
     admitted.decrementAndGet();
   }
 
-  /** Gives a client a key that no other has. */
-  CancelKey register(Client client, int protocolVersion) {
-    byte[] secret =
-        new byte
-            [protocolVersion >= StartupPacket.PROTOCOL_3_2
-                ? LONG_SECRET_BYTES
-                : SHORT_SECRET_BYTES];
-    random.nextBytes(secret);
-    int pid;
-    do {
-      pid = ThreadLocalRandom.current().nextInt(MIN_PID, Integer.MAX_VALUE);
-    } while (byPid.putIfAbsent(pid, client) != null);
-    return new CancelKey(pid, new String(secret, ISO_8859_1));
+  /** Counts a client, if the limits of its database and its user allow it or do not apply. */
+  void count(String database, String user, boolean exempt) throws Refusal {
+    Config config = config();
+    Database entry = config.database(database);
+    int databaseLimit =
+        entry == null
+            ? config.get(Settings.MAX_DB_CLIENT_CONNECTIONS)
+            : config.get(Settings.MAX_DB_CLIENT_CONNECTIONS, entry, null);
+    if (!perDatabase.add(database, exempt ? 0 : databaseLimit)) {
+      throw exceeded(Settings.MAX_DB_CLIENT_CONNECTIONS);
+    }
+    if (!perUser.add(
+        user, exempt ? 0 : config.forUser(Settings.MAX_USER_CLIENT_CONNECTIONS, user))) {
+      perDatabase.remove(database);
+      throw exceeded(Settings.MAX_USER_CLIENT_CONNECTIONS);
+    }
   }
 
-  void unregister(CancelKey key) {
-    byPid.remove(key.pid());
+  void uncount(String database, String user) {
+    perDatabase.remove(database);
+    perUser.remove(user);
+  }
+
+  CancelKeys keys() {
+    return keys;
+  }
+
+  Sweeper sweeper() {
+    return sweeper;
   }
 
   @Nullable Client withPid(int pid) {
-    return byPid.get(pid);
+    return keys.withPid(pid);
+  }
+
+  private static Refusal exceeded(Setting<?> limit) {
+    return new Refusal(
+        SqlState.TOO_MANY_CONNECTIONS, "client connections exceeded (" + limit + ")");
   }
 }

@@ -2,6 +2,7 @@ package dev.havuz.server.client;
 
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Endpoint;
@@ -59,11 +60,19 @@ public final class Listeners implements AutoCloseable {
       if (directory.isPresent()) {
         listeners.listenIn(directory.get());
       }
+      listeners.configure(config);
       return listeners;
     } catch (ConfigException e) {
       listeners.close();
       throw e;
     }
+  }
+
+  /** Applies what a reload can change. */
+  public synchronized void configure(Config next) {
+    channels.stream()
+        .filter(Channel::isOpen)
+        .forEach(channel -> transport.deferAccept(channel, next.get(Settings.TCP_DEFER_ACCEPT)));
   }
 
   /** The port, which the system has chosen if {@code listen_port} is 0. */
@@ -124,17 +133,37 @@ public final class Listeners implements AutoCloseable {
   private void listenIn(Path directory) throws ConfigException {
     Path socket = directory.resolve(".s.PGSQL." + port);
     try {
-      if (isAnswering(socket)) {
-        throw new IOException("another process is listening there");
+      if (Host.isAbstract(socket.toString())) {
+        listenInAbstract(socket.toString());
+      } else {
+        listenInFile(socket);
       }
-      Files.deleteIfExists(socket);
-      bind(transport.unixAddress(socket.toString()));
-      Files.setPosixFilePermissions(socket, permissions(config.get(Settings.UNIX_SOCKET_MODE)));
     } catch (IOException e) {
       throw config.error(
           Settings.UNIX_SOCKET_DIR, "cannot listen on " + socket + ": " + e.getMessage());
     }
     LOG.info("listening on unix:{}", socket);
+  }
+
+  private void listenInFile(Path socket) throws IOException {
+    if (isAnswering(socket)) {
+      throw new IOException("another process is listening there");
+    }
+    Files.deleteIfExists(socket);
+    bind(transport.unixAddress(socket.toString()));
+    Files.setPosixFilePermissions(socket, permissions(config.get(Settings.UNIX_SOCKET_MODE)));
+  }
+
+  private void listenInAbstract(String name) throws IOException {
+    if (!transport.hasAbstractSockets()) {
+      throw new IOException("abstract sockets need Linux and epoll; name a directory");
+    }
+    boolean restricted = (config.get(Settings.UNIX_SOCKET_MODE) & 0222) != 0222;
+    if (restricted) {
+      throw new IOException(
+          "an abstract socket is open to all, whatever unix_socket_mode says; name a directory, or remove that");
+    }
+    bind(transport.unixAddress(name));
   }
 
   private static boolean isAnswering(Path socket) {

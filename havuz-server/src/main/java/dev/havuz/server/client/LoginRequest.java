@@ -4,12 +4,16 @@ import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.pgwire.Wire;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.Endpoint;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * What a startup packet asks for.
@@ -26,10 +30,21 @@ record LoginRequest(
     Map<String, String> settings,
     List<String> unknownOptions) {
   private static final String OPTIONS = "options";
+
+  /** What PgBouncer takes from {@code options} even if it is told to ignore that. */
+  private static final Set<String> TRACKED =
+      Set.of(
+          "application_name",
+          "client_encoding",
+          "datestyle",
+          "standard_conforming_strings",
+          "timezone");
+
   private static final int MAX_USER_BYTES = 127;
 
-  /** Reads a packet, leaving out the settings named in {@code ignored}. */
-  static LoginRequest of(StartupPacket.Startup packet, List<String> ignored) throws Refusal {
+  /** Reads a packet, leaving out the settings named in {@code ignore_startup_parameters}. */
+  static LoginRequest of(StartupPacket.Startup packet, Config config) throws Refusal {
+    List<String> ignored = config.get(Settings.IGNORE_STARTUP_PARAMETERS);
     if (packet.major() != 3) {
       throw new Refusal(
           SqlState.FEATURE_NOT_SUPPORTED,
@@ -53,11 +68,12 @@ record LoginRequest(
             .orElseThrow(
                 () ->
                     new Refusal(
-                        SqlState.SYNTAX_ERROR,
+                        SqlState.INVALID_PARAMETER_VALUE,
                         "invalid value for parameter \"replication\": it is true, false or database"));
-    if (replication != Replication.NONE) {
+    if (replication != Replication.NONE && config.get(Settings.DISABLE_PQEXEC)) {
       throw new Refusal(
-          SqlState.FEATURE_NOT_SUPPORTED, "replication connections are not supported");
+          SqlState.FEATURE_NOT_SUPPORTED,
+          "replication needs simple queries, which disable_pqexec forbids");
     }
     List<String> unknown =
         given.keySet().stream().filter(name -> name.startsWith("_pq_.")).toList();
@@ -66,6 +82,8 @@ record LoginRequest(
     Map<String, String> settings = new LinkedHashMap<>();
     if (!ignored.contains(OPTIONS)) {
       readOptions(options, settings);
+    } else {
+      readTrackedOptions(options, config.get(Settings.TRACK_EXTRA_PARAMETERS), settings);
     }
     given.forEach((name, value) -> settings.put(Wire.lowerAscii(name), value));
     ignored.forEach(settings::remove);
@@ -78,6 +96,14 @@ record LoginRequest(
         unknown);
   }
 
+  /** The settings, with the client's address added to its {@code application_name}. */
+  Map<String, String> settingsNaming(Endpoint client) {
+    Map<String, String> named = new LinkedHashMap<>(settings);
+    named.put(
+        "application_name", settings.getOrDefault("application_name", "app") + " - " + client);
+    return named;
+  }
+
   private static String take(Map<String, String> parameters, String name) {
     return Objects.requireNonNullElse(parameters.remove(name), "");
   }
@@ -85,25 +111,43 @@ record LoginRequest(
   private static void readOptions(String options, Map<String, String> settings) throws Refusal {
     Iterator<String> words = split(options).iterator();
     while (words.hasNext()) {
-      String word = words.next();
-      if (!word.startsWith("-c") && !word.startsWith("--")) {
-        throw new Refusal(
-            SqlState.SYNTAX_ERROR,
-            "unsupported option \""
-                + Wire.toText(word)
-                + "\": only -c name=value and --name=value are allowed");
-      }
-      String assignment = word.equals("-c") && words.hasNext() ? words.next() : word.substring(2);
-      int equals = assignment.indexOf('=');
-      if (equals < 0) {
-        String flag = word.startsWith("--") ? "--" : "-c ";
-        throw new Refusal(
-            SqlState.SYNTAX_ERROR, flag + Wire.toText(assignment) + " requires a value");
-      }
-      settings.put(
-          Wire.lowerAscii(assignment.substring(0, equals)).replace('-', '_'),
-          assignment.substring(equals + 1));
+      readOption(words, settings);
     }
+  }
+
+  private static void readTrackedOptions(
+      String options, List<String> extra, Map<String, String> settings) {
+    Iterator<String> words = split(options).iterator();
+    while (words.hasNext()) {
+      try {
+        readOption(words, settings);
+      } catch (Refusal expected) {
+        // It is ignored, like any option that is not tracked.
+      }
+    }
+    settings.keySet().removeIf(name -> !TRACKED.contains(name) && !extra.contains(name));
+  }
+
+  private static void readOption(Iterator<String> words, Map<String, String> settings)
+      throws Refusal {
+    String word = words.next();
+    if (!word.startsWith("-c") && !word.startsWith("--")) {
+      throw new Refusal(
+          SqlState.SYNTAX_ERROR,
+          "unsupported option \""
+              + Wire.toText(word)
+              + "\": only -c name=value and --name=value are allowed");
+    }
+    String assignment = word.equals("-c") && words.hasNext() ? words.next() : word.substring(2);
+    int equals = assignment.indexOf('=');
+    if (equals < 0) {
+      String flag = word.startsWith("--") ? "--" : "-c ";
+      throw new Refusal(
+          SqlState.SYNTAX_ERROR, flag + Wire.toText(assignment) + " requires a value");
+    }
+    settings.put(
+        Wire.lowerAscii(assignment.substring(0, equals)).replace('-', '_'),
+        assignment.substring(equals + 1));
   }
 
   /** Splits at spaces, but for those after a backslash. */

@@ -27,6 +27,7 @@ public final class Config {
   private final Map<String, Database> databases;
   private final @Nullable DatabaseEntry fallback;
   private final Map<String, Values> users;
+  private final Set<Setting<?>> overriddenByUsers;
   private final List<Peer> peers;
   private final Map<String, Secret> secrets;
   private final AuthPolicy authPolicy;
@@ -46,6 +47,11 @@ public final class Config {
             .map(entry -> entry.getValue().resolve(entry.getKey(), false, draft.global))
             .collect(Collectors.toUnmodifiableMap(Database::name, database -> database));
     users = Map.copyOf(draft.users);
+    overriddenByUsers =
+        Settings.all().stream()
+            .filter(setting -> !setting.keys(Section.USERS).isEmpty())
+            .filter(setting -> draft.users.values().stream().anyMatch(user -> user.has(setting)))
+            .collect(Collectors.toUnmodifiableSet());
     peers = List.copyOf(draft.peers.values());
     secrets = Map.copyOf(draft.secrets);
     authPolicy =
@@ -116,6 +122,11 @@ public final class Config {
   public <T> @Nullable T userOverride(Setting<T> setting, String user) {
     Values values = users.getOrDefault(user, Values.NONE);
     return values.has(setting) ? values.get(setting) : null;
+  }
+
+  /** Whether any entry of {@code [users]} has a value for the setting. */
+  public boolean hasUserOverride(Setting<?> setting) {
+    return overriddenByUsers.contains(setting);
   }
 
   /** The user's own value, else the global one. */

@@ -316,6 +316,16 @@ public final class Settings {
           "",
           "Startup parameters to discard. All others are applied.");
 
+  /** In lower case. */
+  public static final Setting<List<String>> TRACK_EXTRA_PARAMETERS =
+      define(
+          "track_extra_parameters",
+          FOLDED_NAMES,
+          "IntervalStyle",
+          "Settings that are taken from `options` even if that is ignored, beside PgBouncer's five."
+              + " Every setting follows its client without being listed.",
+          RESTART);
+
   public static final Setting<Boolean> APPLICATION_NAME_ADD_HOST =
       define(
           "application_name_add_host",
@@ -742,12 +752,6 @@ public final class Settings {
   // Taken for the sake of existing files
 
   static {
-    meaningless(
-        "track_extra_parameters",
-        NAMES,
-        "IntervalStyle",
-        "Every setting follows its client.",
-        RESTART);
     meaningless("client_tls_dheparams", TEXT, "auto", "No cipher suite with DHE is offered.");
     meaningless("pkt_buf", COUNT, "4096", "Buffers grow and shrink with the traffic.", RESTART);
     meaningless("sbuf_loopcnt", COUNT, "5", "The event loop shares its time out by itself.");

@@ -54,8 +54,8 @@ class FaultyLoginTest {
         Frontend.saslResponse("c=biws"));
     assertRefused("0A000", Frontend.packet(Bytes.int32(2 << 16)));
     assertRefused(
-        "0A000",
-        Frontend.startup(Frontend.PROTOCOL_3_0, Map.of("user", "app", "replication", "database")));
+        "22023",
+        Frontend.startup(Frontend.PROTOCOL_3_0, Map.of("user", "app", "replication", "maybe")));
     assertRefused("28000", Frontend.packet(VERSION, Bytes.int8(0)));
     assertRefused(
         "42601", Frontend.startup(Frontend.PROTOCOL_3_0, Map.of("user", "app", "options", "-c")));

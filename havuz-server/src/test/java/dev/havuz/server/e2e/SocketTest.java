@@ -17,6 +17,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Where Havuz listens, and Unix sockets on both sides. */
 class SocketTest {
@@ -68,6 +70,29 @@ class SocketTest {
       assertThatThrownBy(third::start).cause().hasMessageContaining("another process is listening");
     }
     assertServed(local().user("app"));
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void anAbstractSocketServesOnBothSides() throws IOException {
+    String name = "@" + havuz.folder().getFileName();
+    havuz.setting("unix_socket_dir", name).start();
+    second.databaseLine("app", "host=" + name + " port=" + havuz.port()).start();
+
+    assertServed(second.client());
+    // Under the name that libpq looks for, with no padding.
+    assertThat(Files.readAllLines(Path.of("/proc/net/unix")))
+        .anyMatch(line -> line.endsWith(" " + name + "/.s.PGSQL." + havuz.port()));
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void anAbstractSocketCannotBeRestricted() {
+    havuz
+        .setting("unix_socket_dir", "@" + havuz.folder().getFileName())
+        .setting("unix_socket_mode", "0770");
+
+    assertThatThrownBy(havuz::start).cause().hasMessageContaining("open to all");
   }
 
   @Test

@@ -24,7 +24,11 @@ final class ParameterReports {
 
   void add(BackendMessage report) {
     BodyReader body = report.body();
-    pending.add(Map.entry(body.cstring(), body.cstring()));
+    String name = body.cstring();
+    // A pooler describes itself with these, and PostgreSQL has none of them.
+    if (!name.startsWith("pgbouncer.")) {
+      pending.add(Map.entry(name, body.cstring()));
+    }
   }
 
   /** Returns the reports that belong ahead of a message of this type. */
