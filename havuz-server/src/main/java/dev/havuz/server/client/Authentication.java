@@ -137,7 +137,7 @@ final class Authentication implements AuthQuery.Outcome {
     }
     String name = setting(Settings.AUTH_DBNAME).orElse(client.database());
     if (!name.equals(client.database()) && clients.pools().isDisabled(name)) {
-      next.accept(configError("authentication database \"" + name + "\" is disabled."));
+      next.accept(Refused.access("authentication database \"" + name + "\" is disabled", ""));
       return;
     }
     BackendPool pool = clients.pools().joinAs(name, authUser);
@@ -186,7 +186,9 @@ final class Authentication implements AuthQuery.Outcome {
   }
 
   private @Nullable String certificateFault(AuthRule rule) {
-    if (rule.certificate() == AuthRule.Certificate.NOTHING) {
+    // The handshake may have been made under an earlier mode, which asked for none.
+    boolean demanded = connection.isTcp() && config.get(Settings.CLIENT_TLS_SSLMODE).verifiesPeer();
+    if (rule.certificate() == AuthRule.Certificate.NOTHING && !demanded) {
       return null;
     }
     if (connection.tls().isEmpty()) {
@@ -196,7 +198,7 @@ final class Authentication implements AuthQuery.Outcome {
     if (certificate == null) {
       return "TLS client certificate required";
     }
-    if (rule.certificate() == AuthRule.Certificate.TRUSTED
+    if (rule.certificate() != AuthRule.Certificate.NAMED
         || rule.allows(Certificates.names(certificate), client.user())) {
       return null;
     }

@@ -106,12 +106,7 @@ final class Review {
   private void serverTls() throws ConfigException {
     TlsSettings.Side side = TlsSettings.Side.SERVER;
     SslMode mode = global.get(side.mode());
-    if (mode.enabled() && global.get(side.keyFile()).isPresent()) {
-      require(side.keyFile(), side.certFile());
-    }
-    if (mode.enabled() && global.get(side.certFile()).isPresent()) {
-      require(side.certFile(), side.keyFile());
-    }
+
     if (global.get(Settings.SERVER_TLS_DIRECT) && !mode.required()) {
       throw draft.error(Settings.SERVER_TLS_DIRECT, "needs server_tls_sslmode = require, or more");
     }

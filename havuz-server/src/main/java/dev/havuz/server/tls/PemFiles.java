@@ -39,6 +39,9 @@ record PemFiles(Config config) {
   record Identity(PrivateKey key, List<X509Certificate> chain) {}
 
   Identity identity(TlsSettings.Side side) throws ConfigException {
+    // Checked here, and not with the other settings, so that SET can give the two one by one.
+    require(side.keyFile(), side.certFile());
+    require(side.certFile(), side.keyFile());
     List<X509Certificate> chain = certificates(side.certFile());
     PrivateKey key = privateKey(side.keyFile());
     if (!SIGNATURES.containsKey(key.getAlgorithm())) {
@@ -70,6 +73,13 @@ record PemFiles(Config config) {
       throw fault(setting, "holds no certificate; it needs a BEGIN CERTIFICATE block");
     }
     return certificates;
+  }
+
+  private void require(Setting<Optional<Path>> given, Setting<Optional<Path>> other)
+      throws ConfigException {
+    if (config.get(other).isEmpty()) {
+      throw fault(given, "needs " + other + "; set that too");
+    }
   }
 
   private PrivateKey privateKey(Setting<Optional<Path>> setting) throws ConfigException {

@@ -107,7 +107,9 @@ public final class ServerTls {
   }
 
   private boolean hasIdentity() {
-    return mode.enabled() && config.get(Side.SERVER.keyFile()).isPresent();
+    return mode.enabled()
+        && (config.get(Side.SERVER.keyFile()).isPresent()
+            || config.get(Side.SERVER.certFile()).isPresent());
   }
 
   private boolean hasAuthorities() {

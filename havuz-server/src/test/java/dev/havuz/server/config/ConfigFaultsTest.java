@@ -46,7 +46,6 @@ class ConfigFaultsTest {
           pgbouncer | auth_file = $DIR/h.ini ; users   | give a comment its own line
           pgbouncer | unix_socket_dir =                | nothing would listen
           pgbouncer | client_tls_sslmode = require     | needs client_tls_key_file
-          pgbouncer | server_tls_cert_file = a.crt     | needs server_tls_key_file
           pgbouncer | [database]                       | did you mean [databases]?
           pgbouncer | [databases                       | expected a section header
           pgbouncer | %include                         | needs a file name

@@ -154,6 +154,9 @@ class AuthQueryTest {
                 + " secret FROM logins WHERE name = $1 AND current_user = ''finder'''")
         .start();
     assertServed(login("ali").database("shop"));
+    havuz.admin("DISABLE users").orThrow();
+    assertThat(refusal(login("ali").database("shop")))
+        .hasMessageContaining("authentication database \"users\" is disabled");
     assertThat(refusal(login("ali")).sqlState()).isEqualTo("28P01");
   }
 

@@ -115,6 +115,13 @@ class TlsLoginTest {
   }
 
   @Test
+  void aModeThatCouldNotBeSetUpStillKeepsClientsOut() {
+    havuz.setting("client_tls_ca_file", folder.resolve("missing")).start();
+    havuz.admin("SET client_tls_sslmode = 'verify-ca'").orThrow();
+    assertRefused("sslmode=require", "certificate authentication failed");
+  }
+
+  @Test
   void theLoginsOfACloudNativePgPoolerWork() throws Exception {
     Issued pooler = authority.issue("cnpg_pooler_pgbouncer");
     hba("local pgbouncer pgbouncer peer", "host all all 0.0.0.0/0 md5", "host all all ::/0 md5")

@@ -224,6 +224,8 @@ class TlsTest {
     assertFault("client_tls_key_file", ours.issue("other").keyFile(), "is not the key of");
     assertFault("client_tls_key_file", ours.issue(Algorithm.ed25519, "ed").keyFile(), "RSA or EC");
     assertFault("client_tls_cert_file", cut, "is not valid PEM");
+    assertFault("server_tls_cert_file", server.certFile(), "needs server_tls_key_file");
+    assertFault("server_tls_key_file", server.keyFile(), "needs server_tls_cert_file");
     assertFault("server_tls_ca_file", server.keyFile(), "holds no certificate");
   }
 
