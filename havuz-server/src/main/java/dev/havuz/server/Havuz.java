@@ -167,7 +167,7 @@ public final class Havuz implements Control, AutoCloseable {
         .filter(warning -> !config.warnings().contains(warning))
         .forEach(LOG::warn);
     try {
-      apply(next, name.contains("_tls") ? Tls.from(next) : tls);
+      apply(next, name.matches(".*_tls.*|auth_type|auth_hba_file") ? Tls.from(next) : tls);
       return Optional.empty();
     } catch (ConfigException e) {
       LOG.warn("{}", e.getMessage());

@@ -7,6 +7,7 @@ import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.Secret;
 import dev.havuz.server.net.Connection;
+import io.netty.channel.ChannelFutureListener;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -42,6 +43,7 @@ public final class AuthQuery implements Borrower.Client {
   private final String user;
   private final Outcome outcome;
   private final Borrower borrower;
+  private final ChannelFutureListener onClientClosed;
   private int attempts;
   private boolean over;
 
@@ -53,10 +55,11 @@ public final class AuthQuery implements Borrower.Client {
     this.user = user;
     this.outcome = outcome;
     this.borrower = new Borrower(pool, client, this);
+    this.onClientClosed = closed -> end(borrower::withdraw);
   }
 
   public void start() {
-    client.channel().closeFuture().addListener(closed -> end(borrower::withdraw));
+    client.channel().closeFuture().addListener(onClientClosed);
     if (!over) {
       borrower.borrow();
     }
@@ -150,6 +153,7 @@ public final class AuthQuery implements Borrower.Client {
   private void end(Runnable last) {
     if (!over) {
       over = true;
+      client.channel().closeFuture().removeListener(onClientClosed);
       pool.leave();
       last.run();
     }

@@ -276,6 +276,10 @@ public final class BackendPool implements Connector<Backend> {
     return !settings.database().fromFallback() && user.equals(settings.target().forcedUser());
   }
 
+  boolean hasEverConnected() {
+    return !serverDefaults.isEmpty();
+  }
+
   long nanosWithoutClients(long now) {
     return clients() > 0 ? 0 : now - lastClientLeftAt;
   }

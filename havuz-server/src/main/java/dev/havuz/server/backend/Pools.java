@@ -247,7 +247,11 @@ public final class Pools implements AutoCloseable {
     long idle = pool.nanosWithoutClients(now);
     long autodbLimit = config.get(Settings.AUTODB_IDLE_TIMEOUT).toNanos();
     long poolLimit = config.get(Settings.POOL_IDLE_TIMEOUT).toNanos();
-    if (autodbLimit > 0 && idle >= autodbLimit && pool.settings().database().fromFallback()) {
+    // With auth_query a stranger can make up names, and each would otherwise stay for an hour.
+    boolean madeUp =
+        !pool.hasEverConnected() && idle > config.get(Settings.SERVER_LOGIN_RETRY).toNanos();
+    if ((madeUp || (autodbLimit > 0 && idle >= autodbLimit))
+        && pool.settings().database().fromFallback()) {
       return true;
     }
     boolean keepsMinimum = pool.isStanding() && pool.settings().limits().minimum() > 0;

@@ -104,7 +104,7 @@ final class Authentication implements AuthQuery.Outcome {
 
   @Override
   public void notFound() {
-    next.accept(Refused.access("no such user", ""));
+    next.accept(Refused.access("no such user", "login failed: db=" + client.database()));
   }
 
   @Override

@@ -245,7 +245,9 @@ public final class Client implements Session.Owner {
 
   void start(BackendPool joined, Replication kind, Map<String, String> settings) {
     replication = kind;
-    if (kind == Replication.NONE) {
+    // A pooler's console knows no SQL, so a connection to it can be neither reset nor shared.
+    boolean toConsole = joined.settings().database().target().dbname().equals(Database.CONSOLE);
+    if (kind == Replication.NONE && !toConsole) {
       Session fresh = new Session(connection, this, joined, clients.batches(), key(), settings);
       session = fresh;
       clients.sweeper().add(connection, new Watch(fresh, user));

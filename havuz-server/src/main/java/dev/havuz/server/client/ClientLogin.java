@@ -192,7 +192,7 @@ final class ClientLogin implements Connection.Listener {
         handler,
         failure -> {
           if (failure != null) {
-            client.disconnect(null, "TLS accept error: " + Certificates.explain(failure));
+            client.disconnect(null, "TLS handshake error: " + Certificates.explain(failure));
           } else if (direct && !ClientTls.agreedOnPostgres(handler)) {
             client.disconnect(null, "direct TLS was established without ALPN");
           }

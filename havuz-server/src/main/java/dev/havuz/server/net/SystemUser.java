@@ -43,7 +43,11 @@ record SystemUser(long uid, @Nullable String name) {
     if (peer == null) {
       return principalOfPeer(channel);
     }
-    return Integer.toUnsignedLong(peer) == uid ? name : UserDatabase.nameOf(peer);
+    try {
+      return Integer.toUnsignedLong(peer) == uid ? name : UserDatabase.nameOf(peer);
+    } catch (LinkageError e) {
+      throw new IllegalStateException("cannot load the C library to name uid " + peer, e);
+    }
   }
 
   private static @Nullable Integer uidOfPeer(Channel channel) {

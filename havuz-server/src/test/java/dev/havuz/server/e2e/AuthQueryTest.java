@@ -187,6 +187,26 @@ class AuthQueryTest {
   }
 
   @Test
+  void madeUpDatabasesAreForgotten() {
+    havuz.setting("server_login_retry", 0.1).databaseLine("*", TARGET).start();
+    assertThat(refusal(login("ghost").database("made_up"))).hasMessageContaining("does not exist");
+    await().until(() -> !havuz.admin("SHOW DATABASES").rows().toString().contains("made_up"));
+  }
+
+  @Test
+  void anEntryMayLeadToAConsole() {
+    havuz.setting("stats_users", "ali").setting("auth_dbname", "app").start();
+    havuz.databaseLine("console", "host=127.0.0.1 dbname=pgbouncer port=" + havuz.port()).reload();
+    for (int round = 0; round < 2; round++) {
+      try (WireClient client =
+          login("ali").database("console").parameter("application_name", "x").connect()) {
+        assertThat(client.query("SHOW VERSION").rows())
+            .isEqualTo(havuz.admin("SHOW VERSION").rows());
+      }
+    }
+  }
+
+  @Test
   void rulesApplyToTheNameThatTheServerWouldUse() throws IOException {
     String rules = "host all " + LONGEST_NAME + " all reject\nhost all all all password";
     havuz

@@ -2,9 +2,14 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.Probes.assertServed;
 import static dev.havuz.server.e2e.Probes.refusal;
+import static dev.havuz.server.e2e.harness.Polling.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.Bytes;
@@ -17,9 +22,13 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.LoggerFactory;
 
 /** Who is asked for what: HBA rules, peers, proxies, and {@code auth_type = any}. */
 class LoginRulesTest {
@@ -41,13 +50,59 @@ class LoginRulesTest {
     try (WireClient before = havuz.client().password("pw").connect();
         WireClient lingering = havuz.client().open()) {
       hba("host all app all rejekt").writeFiles();
-      assertThat(havuz.admin("RELOAD").error().orElseThrow()).hasMessageContaining("rejekt");
+      assertThat(havuz.admin("RELOAD").error().orElseThrow().field('D')).contains("rejekt");
       assertServed(havuz.client().password("pw"));
 
       hba("host all app all reject").reload();
       assertThat(lingering.request(STARTUP).error().orElseThrow())
           .hasMessageContaining("login rejected");
       assertThat(before.query("SELECT 1").value()).isEqualTo("1");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "trust | ghost | \"trust\" authentication failed",
+        "password | app | password authentication failed",
+        "md5 | ghost | password authentication failed",
+        "md5 | stored | SASL authentication failed",
+        "scram-sha-256 | ghost | SASL authentication failed",
+        "cert | app | certificate authentication failed"
+      })
+  void theLogHasPgBouncersWords(String method, String user, String words) throws IOException {
+    String key = "A".repeat(43) + "=";
+    hba("host all all all " + method)
+        .password("stored", "SCRAM-SHA-256$1:c2FsdA==$" + key + ":" + key);
+    havuz.setting("log_connections", 1).setting("log_disconnections", 1).start();
+    Logger clients = (Logger) LoggerFactory.getLogger("dev.havuz.server.client");
+    List<String> lines = new CopyOnWriteArrayList<>();
+    AppenderBase<ILoggingEvent> log =
+        new AppenderBase<>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            lines.add(event.getFormattedMessage());
+          }
+        };
+    log.start();
+    Level before = clients.getLevel();
+    clients.setLevel(Level.INFO);
+    clients.addAppender(log);
+    try {
+      refusal(havuz.client().user(user).password("wrong"));
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(lines)
+                      .anyMatch(
+                          line ->
+                              line.endsWith(
+                                  " login attempt: db=app user=" + user + " tls=no replication=no"))
+                      .anyMatch(line -> line.contains(" closing because: " + words + " (age=")));
+    } finally {
+      clients.detachAppender(log);
+      clients.setLevel(before);
     }
   }
 

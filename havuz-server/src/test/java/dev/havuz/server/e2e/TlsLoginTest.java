@@ -2,6 +2,7 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.Probes.assertServed;
 import static dev.havuz.server.e2e.Probes.refusal;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,8 +10,13 @@ import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.server.tls.TestAuthority;
 import dev.havuz.server.tls.TestAuthority.Issued;
 import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -18,6 +24,8 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
+import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.ssl.NonValidatingFactory;
 
 /** What TLS adds to a login: certificates, channel binding, and TLS from the first byte. */
@@ -178,6 +187,33 @@ class TlsLoginTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void tlsMayFollowAProxysHeaderInOneWrite(boolean direct) throws Exception {
+    hba("hostssl all all 192.0.2.7/32 trust")
+        .setting("proxy_protocol_networks", "127.0.0.1")
+        .start();
+    try (Socket plain = new RelayedSocket(havuz.port())) {
+      if (!direct) {
+        Frontend.sslRequest().writeTo(plain.getOutputStream());
+        plain.getOutputStream().flush();
+        assertThat(plain.getInputStream().read()).isEqualTo('S');
+      }
+      try (SSLSocket tls =
+          (SSLSocket)
+              new NonValidatingFactory("").createSocket(plain, "127.0.0.1", havuz.port(), true)) {
+        SSLParameters parameters = tls.getSSLParameters();
+        parameters.setApplicationProtocols(new String[] {"postgresql"});
+        tls.setSSLParameters(parameters);
+        Frontend.startup(Frontend.PROTOCOL_3_0, Map.of("user", "app"))
+            .writeTo(tls.getOutputStream());
+        assertThat(tls.getInputStream().readNBytes(9))
+            .as("AuthenticationOk")
+            .containsExactly('R', 0, 0, 0, 8, 0, 0, 0, 0);
+      }
+    }
+  }
+
   @Test
   void havuzMayBeginWithTlsToo() {
     try (ThrowawayPostgres recent =
@@ -274,5 +310,22 @@ class TlsLoginTest {
 
   private static String showing(Issued issued) {
     return " sslmode=require sslcert=" + issued.certFile() + " sslkey=" + issued.keyFile();
+  }
+
+  /** Sends a PROXY header together with whatever is first flushed. */
+  private static final class RelayedSocket extends Socket {
+    private final OutputStream out;
+
+    RelayedSocket(int port) throws IOException {
+      super(InetAddress.getLoopbackAddress(), port);
+      setSoTimeout(20_000);
+      out = new BufferedOutputStream(super.getOutputStream());
+      out.write("PROXY TCP4 192.0.2.7 192.0.2.1 4711 6432\r\n".getBytes(UTF_8));
+    }
+
+    @Override
+    public OutputStream getOutputStream() {
+      return out;
+    }
   }
 }
