@@ -19,6 +19,7 @@ import dev.havuz.server.config.LoginAttempt;
 import dev.havuz.server.config.Setting;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.tls.CertificateNames;
 import dev.havuz.server.tls.Certificates;
 import java.security.cert.X509Certificate;
 import java.util.Optional;
@@ -199,7 +200,7 @@ final class Authentication implements AuthQuery.Outcome {
       return "TLS client certificate required";
     }
     if (rule.certificate() != AuthRule.Certificate.NAMED
-        || rule.allows(Certificates.names(certificate), client.user())) {
+        || rule.allows(CertificateNames.of(certificate), client.user())) {
       return null;
     }
     return rule.map() == null
