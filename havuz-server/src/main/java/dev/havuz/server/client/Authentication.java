@@ -98,9 +98,11 @@ final class Authentication implements AuthQuery.Outcome {
 
   @Override
   public void found(String user, Secret secret) {
-    queried = secret;
+    // A query must not vouch for a listed user, whose pool logs in with the file's password.
+    Secret listed = config.secret(user);
+    queried = listed == null ? secret : null;
     client.rename(user);
-    next.accept(begin(rule(), secret));
+    next.accept(begin(rule(), listed == null ? secret : listed));
   }
 
   @Override

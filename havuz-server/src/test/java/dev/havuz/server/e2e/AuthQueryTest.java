@@ -207,6 +207,12 @@ class AuthQueryTest {
   }
 
   @Test
+  void theQueryCannotSpeakForAListedUser() {
+    havuz.setting("auth_type", "plain").setting("auth_query", "SELECT 'finder', $1::text").start();
+    assertThat(refusal(login("pw")).sqlState()).isEqualTo("28P01");
+  }
+
+  @Test
   void rulesApplyToTheNameThatTheServerWouldUse() throws IOException {
     String rules = "host all " + LONGEST_NAME + " all reject\nhost all all all password";
     havuz
