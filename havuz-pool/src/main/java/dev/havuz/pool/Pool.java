@@ -150,6 +150,11 @@ public final class Pool<C> {
         });
   }
 
+  /** Where a connection lives for one use, does not count its holder's, which ran no request. */
+  public void spare(Slot<C> slot) {
+    change(() -> slot.used &= slot.dedicated || !limits.lifetime().isZero());
+  }
+
   /** Lets the holder of a connection finish with it, but nobody else have it. */
   public void closeWhenReleased(Slot<C> slot) {
     broker.locked(() -> slot.doomed = true);

@@ -124,6 +124,15 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   @Override
+  public void fastExit() {
+    try {
+      listeners.close();
+    } finally {
+      stopped.complete(true);
+    }
+  }
+
+  @Override
   public boolean isShuttingDown() {
     return stopping;
   }

@@ -128,7 +128,7 @@ public final class AdminConsole implements Console {
       case "pause" ->
           Outcome.after(tag, maintenance.pause(issued(command)))
               .canceledBy(() -> maintenance.resume(command.argument()));
-      case "resume" -> Outcome.after(tag, maintenance.resume(issued(command)));
+      case "resume" -> Outcome.after(tag, resume(issued(command)));
       case "reconnect" -> Outcome.after(tag, maintenance.reconnect(issued(command)));
       case "wait_close" -> {
         CompletableFuture<?> closed = maintenance.awaitClose(issued(command));
@@ -152,6 +152,13 @@ public final class AdminConsole implements Console {
         command.verb().toUpperCase(Locale.ROOT),
         argument == null ? "" : " '" + argument + "'");
     return argument;
+  }
+
+  private CompletableFuture<?> resume(@Nullable String database) {
+    if (database == null && control.isShuttingDown()) {
+      throw new CommandError("pooler is shutting down");
+    }
+    return maintenance.resume(database);
   }
 
   private Outcome reload(Command command) {

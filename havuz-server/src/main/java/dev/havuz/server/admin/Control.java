@@ -30,4 +30,7 @@ public interface Control {
   CompletableFuture<?> shutdown(Shutdown how);
 
   boolean isShuttingDown();
+
+  /** Ends the process without a word to clients or servers, and without the control thread. */
+  void fastExit();
 }

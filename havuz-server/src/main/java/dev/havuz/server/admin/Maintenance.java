@@ -9,7 +9,6 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.config.Database;
-import dev.havuz.server.session.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -88,8 +87,7 @@ public final class Maintenance {
    */
   public boolean isDrained() {
     for (Client client : clients.all()) {
-      Session session = client.session();
-      if (session != null && session.status().waiting()) {
+      if (SocketViews.status(client).waiting()) {
         client.terminate(SHUTTING_DOWN);
       }
     }

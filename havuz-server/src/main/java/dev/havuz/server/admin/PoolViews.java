@@ -11,7 +11,6 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
-import dev.havuz.server.session.Session;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -19,8 +18,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** SHOW POOLS, DATABASES and USERS. */
@@ -37,8 +34,7 @@ final class PoolViews {
   static Table<?> pools(Pools pools, Clients clients) {
     Map<BackendPool, Integer> waiting = new HashMap<>();
     for (Client client : clients.all()) {
-      Session session = client.session();
-      if (session != null && session.status().waiting()) {
+      if (SocketViews.status(client).waiting()) {
         waiting.merge(client.pool(), 1, Integer::sum);
       }
     }
@@ -80,14 +76,13 @@ final class PoolViews {
                 "user",
                 Database.CONSOLE,
                 "cl_active",
-                onConsole(clients),
+                clients.ofDatabase(Database.CONSOLE),
                 "pool_mode",
                 PoolMode.STATEMENT));
   }
 
   static Table<?> databases(Pools pools, Clients clients, Control control) {
     Config config = control.config();
-    Map<String, Long> connected = countBy(clients, Client::database);
 
     return new Table<>(pools.databases())
         .text("name", PooledDatabase::name)
@@ -109,7 +104,7 @@ final class PoolViews {
         .integer(
             "max_client_connections",
             db -> config.get(Settings.MAX_DB_CLIENT_CONNECTIONS, db.entry(), null))
-        .integer("current_client_connections", db -> connected.getOrDefault(db.name(), 0L))
+        .integer("current_client_connections", db -> clients.ofDatabase(db.name()))
         .integer("paused", db -> db.isPaused() ? 1 : 0)
         .integer("disabled", db -> db.isDisabled() ? 1 : 0)
         .endingWith(
@@ -126,14 +121,16 @@ final class PoolViews {
                 PoolMode.STATEMENT,
                 "pool_size",
                 CONSOLE_POOL_SIZE,
+                "server_lifetime",
+                config.get(Settings.SERVER_LIFETIME).toSeconds(),
                 "max_client_connections",
                 config.get(Settings.MAX_DB_CLIENT_CONNECTIONS),
                 "current_client_connections",
-                onConsole(clients)));
+                clients.ofDatabase(Database.CONSOLE)));
   }
 
   static Table<?> users(Pools pools, Clients clients, Config config) {
-    Map<String, Long> connected = countBy(clients, Client::user);
+
     Map<String, Integer> backends = new HashMap<>();
     pools
         .pools()
@@ -152,7 +149,7 @@ final class PoolViews {
         .integer(
             "max_user_client_connections",
             user -> config.forUser(Settings.MAX_USER_CLIENT_CONNECTIONS, user))
-        .integer("current_client_connections", user -> connected.getOrDefault(user, 0L));
+        .integer("current_client_connections", clients::ofUser);
   }
 
   /** Those in the configuration, and those who are connected without being in it. */
@@ -162,16 +159,6 @@ final class PoolViews {
     pools.pools().forEach(pool -> names.add(pool.user()));
     clients.all().stream().filter(Client::isLoggedIn).forEach(client -> names.add(client.user()));
     return List.copyOf(names);
-  }
-
-  private static long onConsole(Clients clients) {
-    return countBy(clients, Client::database).getOrDefault(Database.CONSOLE, 0L);
-  }
-
-  private static Map<String, Long> countBy(Clients clients, Function<Client, String> key) {
-    return clients.all().stream()
-        .filter(client -> client.connection().isOpen() && !SocketViews.isLoggingIn(client))
-        .collect(Collectors.groupingBy(key, Collectors.counting()));
   }
 
   /** PgBouncer gives these two numbers as text of a fixed width. */

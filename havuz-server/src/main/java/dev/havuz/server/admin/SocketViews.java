@@ -1,11 +1,13 @@
 package dev.havuz.server.admin;
 
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.Wire;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.replication.Tunnel;
 import dev.havuz.server.session.Session;
 import io.netty.channel.ChannelOutboundBuffer;
 import java.time.Duration;
@@ -34,6 +36,7 @@ final class SocketViews {
       String type,
       String user,
       String database,
+      Replication replication,
       String state,
       Connection connection,
       Duration sinceRequest,
@@ -75,7 +78,7 @@ final class SocketViews {
   }
 
   static boolean isLoggingIn(Client client) {
-    return !client.isLoggedIn() && client.session() == null;
+    return !client.isLoggedIn() && client.session() == null && client.tunnel() == null;
   }
 
   private static String stateWithSide(Row row) {
@@ -99,7 +102,7 @@ final class SocketViews {
   private static Stream<Row> serverRows(Pools pools, Clients clients) {
     Map<Backend, Long> links = new HashMap<>();
     for (Client client : clients.all()) {
-      links.put(backendOf(client), client.id());
+      links.put(status(client).backend(), client.id());
     }
     return pools.pools().stream()
         .flatMap(pool -> pool.backends().stream())
@@ -108,17 +111,22 @@ final class SocketViews {
         .map(backend -> row(backend, links.get(backend)));
   }
 
-  private static @Nullable Backend backendOf(Client client) {
+  /** Of a client of any kind. */
+  static Session.Status status(Client client) {
     Session session = client.session();
-    return session == null ? null : session.status().backend();
+    if (session != null) {
+      return session.status();
+    }
+    Tunnel tunnel = client.tunnel();
+    Backend backend = tunnel == null ? null : tunnel.backend();
+    long connectedAt =
+        System.nanoTime()
+            - Duration.between(client.connection().connectedAt(), Instant.now()).toNanos();
+    return new Session.Status(backend, tunnel != null && backend == null, connectedAt, "", 0);
   }
 
   private static Row row(Client client) {
-    Session session = client.session();
-    Session.Status status =
-        session == null
-            ? new Session.Status(null, false, System.nanoTime(), "", 0)
-            : session.status();
+    Session.Status status = status(client);
     Backend backend = status.backend();
     boolean waiting = status.waiting();
     Duration sinceRequest = since(status.requestedAt());
@@ -126,6 +134,7 @@ final class SocketViews {
         "C",
         client.user(),
         client.database(),
+        client.replication(),
         isLoggingIn(client) ? "login" : waiting ? "waiting" : backend == null ? "idle" : "active",
         client.connection(),
         sinceRequest,
@@ -151,6 +160,7 @@ final class SocketViews {
         "S",
         backend.pool().user(),
         backend.pool().database().name(),
+        backend.replication(),
         state,
         backend.connection(),
         since(backend.usedAt()),
@@ -174,7 +184,7 @@ final class SocketViews {
         .text("type", Row::type)
         .text("user", Row::user)
         .text("database", Row::database)
-        .text("replication", row -> "none")
+        .text("replication", Row::replication)
         .text("state", state)
         .text("addr", row -> row.connection().remote().host())
         .integer("port", row -> row.connection().remote().port())

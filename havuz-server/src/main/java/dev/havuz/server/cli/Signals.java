@@ -62,7 +62,7 @@ final class Signals {
   private static void shutDown(Control control, String name, Control.Shutdown how, String awaited) {
     if (control.isShuttingDown()) {
       LOG.info("got SIG{} while shutting down, fast exit", name);
-      control.shutdown(Control.Shutdown.IMMEDIATE);
+      control.fastExit();
     } else {
       LOG.info("got SIG{}, shutting down, waiting for {}", name, awaited);
       control.shutdown(how);
@@ -71,7 +71,7 @@ final class Signals {
 
   private static void quit(Control control) {
     LOG.info("got SIGQUIT, fast exit");
-    control.shutdown(Control.Shutdown.IMMEDIATE);
+    control.fastExit();
   }
 
   private static void pause(Control control) {

@@ -14,6 +14,7 @@ import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.observe.Counter;
+import dev.havuz.server.observe.Logs;
 import dev.havuz.server.replication.Tunnel;
 import dev.havuz.server.session.Session;
 import dev.havuz.server.session.Watch;
@@ -182,11 +183,13 @@ public final class Client implements Session.Owner {
     if (session != null) {
       clients.sweeper().remove(connection);
     }
-    if (error != null) {
-      error.writeTo(connection.out().buffer());
-    }
-    connection.close();
     log(error, reason);
+    if (error == null) {
+      connection.close();
+    } else {
+      // Whoever sees the error and looks into the log finds it there.
+      connection.closeWith(error::writeTo, Logs.mark());
+    }
   }
 
   @Override

@@ -19,7 +19,9 @@ import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.GroupPrincipal;
 import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.UserPrincipalNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -147,21 +149,38 @@ public final class Listeners implements AutoCloseable {
 
   private void listenInFile(Path socket) throws IOException {
     if (isAnswering(socket)) {
-      throw new IOException("another process is listening there");
+      throw new IOException(
+          "unix socket is in use, cannot continue; another process is listening there");
     }
     Files.deleteIfExists(socket);
     bind(transport.unixAddress(socket.toString()));
+    Optional<String> group = config.get(Settings.UNIX_SOCKET_GROUP);
+    if (group.isPresent()) {
+      setGroup(socket, group.get());
+    }
     Files.setPosixFilePermissions(socket, permissions(config.get(Settings.UNIX_SOCKET_MODE)));
+  }
+
+  private static void setGroup(Path socket, String name) throws IOException {
+    try {
+      GroupPrincipal group =
+          socket.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByGroupName(name);
+      Files.setAttribute(socket, "posix:group", group);
+    } catch (UserPrincipalNotFoundException e) {
+      throw new IOException("unix_socket_group '" + name + "' does not exist", e);
+    }
   }
 
   private void listenInAbstract(String name) throws IOException {
     if (!transport.hasAbstractSockets()) {
       throw new IOException("abstract sockets need Linux and epoll; name a directory");
     }
-    boolean restricted = (config.get(Settings.UNIX_SOCKET_MODE) & 0222) != 0222;
+    boolean restricted =
+        (config.get(Settings.UNIX_SOCKET_MODE) & 0222) != 0222
+            || config.get(Settings.UNIX_SOCKET_GROUP).isPresent();
     if (restricted) {
       throw new IOException(
-          "an abstract socket is open to all, whatever unix_socket_mode says; name a directory, or remove that");
+          "an abstract socket is open to all, whatever unix_socket_mode or unix_socket_group says; name a directory, or remove that");
     }
     bind(transport.unixAddress(name));
   }

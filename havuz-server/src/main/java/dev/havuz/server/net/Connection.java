@@ -22,6 +22,7 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public final class Connection {
 
   /** How long a peer that does not read can put off its disconnection. */
   private static final Duration LINGER = Duration.ofSeconds(5);
+
+  private static final Duration LAST_WORDS_POLL = Duration.ofMillis(2);
+  private static final int LAST_WORDS_POLLS = 25;
 
   /** What happens on a connection. No call is made from inside a call to the connection. */
   public interface Listener {
@@ -235,6 +239,14 @@ public final class Connection {
     }
   }
 
+  /** Like {@link #close}, with last words that wait a moment for a condition. */
+  public void closeWith(Consumer<ByteBuf> lastWords, BooleanSupplier ready) {
+    if (stopListening()) {
+      sayLast(lastWords, ready, LAST_WORDS_POLLS);
+      abortAfter(LINGER);
+    }
+  }
+
   /** Sends what is in the outbox, and gives the peer some time to close first. */
   public void awaitClose(Duration patience) {
     if (stopListening()) {
@@ -257,6 +269,16 @@ public final class Connection {
   private @Nullable SocketAddress source() {
     InetSocketAddress relayed = relayedFrom;
     return relayed == null ? channel.remoteAddress() : relayed;
+  }
+
+  private void sayLast(Consumer<ByteBuf> lastWords, BooleanSupplier ready, int pollsLeft) {
+    if (pollsLeft > 0 && channel.isOpen() && !ready.getAsBoolean()) {
+      after(LAST_WORDS_POLL, () -> sayLast(lastWords, ready, pollsLeft - 1));
+    } else {
+      ByteBuf last = channel.alloc().ioBuffer();
+      lastWords.accept(last);
+      channel.writeAndFlush(last).addListener(ChannelFutureListener.CLOSE);
+    }
   }
 
   private boolean stopListening() {

@@ -7,6 +7,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,8 @@ final class LogQueue {
   private final BlockingQueue<LogLine> queue = new ArrayBlockingQueue<>(CAPACITY);
   private final AtomicLong dropped;
   private final Thread writer = new Thread(this::writeAll, "havuz-log");
+  private final AtomicLong queued = new AtomicLong();
+  private final AtomicLong handled = new AtomicLong();
   private volatile boolean closed;
   private @Nullable String failure;
 
@@ -37,9 +40,13 @@ final class LogQueue {
 
   /** Never waits. */
   void add(LogLine line) {
-    if (!queue.offer(line)) {
-      dropped.incrementAndGet();
-    }
+    (queue.offer(line) ? queued : dropped).incrementAndGet();
+  }
+
+  /** Turns true once the lines so far have been written, or given up. */
+  BooleanSupplier mark() {
+    long mark = queued.get();
+    return () -> handled.get() >= mark;
   }
 
   /** Gives the target a moment to take what is queued. */
@@ -62,6 +69,7 @@ final class LogQueue {
       } else if (dropped.get() > 0) {
         reportDropped();
       }
+      handled.addAndGet(lines.size());
     }
     try {
       target.close();
@@ -86,7 +94,7 @@ final class LogQueue {
 
   private void reportDropped() {
     long count = dropped.getAndSet(0);
-    String cause = failure == null ? "the log did not keep up" : failure;
+    String cause = failure == null ? "the log could not take them" : failure;
     if (write(
         List.of(
             LogLine.now(LogLine.Severity.WARNING, count + " log lines were dropped: " + cause)))) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,8 +31,17 @@ public final class Logs implements AutoCloseable {
     appender.setContext(context);
     appender.start();
     context.reset();
+    context.putObject(Logs.class.getName(), this);
     context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
     context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
+  }
+
+  /** Turns true once what has been logged so far is in the {@code logfile}, if there is one. */
+  public static BooleanSupplier mark() {
+    return LoggerFactory.getILoggerFactory() instanceof LoggerContext context
+            && context.getObject(Logs.class.getName()) instanceof Logs logs
+        ? logs.file.mark()
+        : () -> true;
   }
 
   public void setVerbose(boolean verbose) {
@@ -72,6 +82,10 @@ public final class Logs implements AutoCloseable {
       if (queue != null) {
         queue.add(line);
       }
+    }
+
+    synchronized BooleanSupplier mark() {
+      return queue == null ? () -> true : queue.mark();
     }
 
     void switchTo(@Nullable LogTarget target) {

@@ -363,6 +363,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     } else {
       if (lease != null) {
         greeting.remember(reported);
+        lease.backend().pool().slots().spare(lease.backend().slot());
       }
       greeting = null;
       BackendMessage.backendKeyData(out, key);

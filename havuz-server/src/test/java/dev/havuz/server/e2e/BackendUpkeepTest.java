@@ -60,6 +60,18 @@ class BackendUpkeepTest {
   }
 
   @Test
+  void aLoginDoesNotUseUpABackendThatLivesForOneUse() {
+    havuz.setting("server_lifetime", 0).start();
+    try (WireClient client = havuz.client().connect()) {
+      await().until(() -> havuz.poolCount("app", "sv_idle") == 1);
+      String opened = havuz.admin("SHOW SERVERS").records().get(0).get("remote_pid");
+
+      assertThat(backendOf(client)).isEqualTo(opened);
+      assertThat(backendOf(client)).isNotEqualTo(opened);
+    }
+  }
+
+  @Test
   void anOldBackendFinishesItsTransactionFirst() {
     havuz.setting("server_lifetime", 0.1).start();
     try (WireClient client = havuz.client().connect()) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.havuz.server.e2e.harness.Gate;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.Command;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -53,6 +55,25 @@ class SocketTest {
     havuz.admin("SHUTDOWN");
     havuz.awaitStop();
     assertThat(socket).doesNotExist();
+  }
+
+  @Test
+  void theSocketGetsItsGroupOrTheStartFails() throws IOException {
+    second.setting("unix_socket_group", "no-such-group");
+    assertThatThrownBy(second::start)
+        .cause()
+        .hasMessageContaining("'no-such-group' does not exist");
+
+    // The last is another than the user's first, if it has several. Root may give any.
+    List<String> groups = List.of(Command.run(List.of("id", "-Gn")).strip().split(" "));
+    String group =
+        Command.run(List.of("id", "-u")).strip().equals("0")
+            ? "daemon"
+            : groups.get(groups.size() - 1);
+    havuz.setting("unix_socket_group", group).start();
+    assertThat(
+            Files.getAttribute(havuz.folder().resolve(".s.PGSQL." + havuz.port()), "posix:group"))
+        .hasToString(group);
   }
 
   @Test

@@ -62,7 +62,8 @@ class SignalIT {
       havuz.signal("TERM");
 
       assertThat(havuz.exitStatus()).isZero();
-      assertThat(client.readReply().sqlState()).isEqualTo("57P01");
+      assertThat(client.read()).isEmpty();
+      assertThat(files.folder().resolve(".s.PGSQL." + havuz.port())).doesNotExist();
     }
   }
 
