@@ -33,6 +33,9 @@ public final class Pool<C> {
   /** The slots of {@link Waiter#isDedicated} waiters, which serve no other. */
   private int dedicatedLent;
 
+  /** The open connections that a waiter can hope for: not dedicated, nor from before a renewal. */
+  private int reusable;
+
   private int dedicatedOpening;
   int generation;
   private boolean paused;
@@ -68,7 +71,7 @@ public final class Pool<C> {
         lend(slot);
         return slot;
       }
-      Exception failure = hasWorkingConnection() ? null : backoff.lastingFailure(now);
+      Exception failure = reusable > 0 ? null : backoff.lastingFailure(now);
       if (failure != null) {
         waiter.refused(failure);
       } else {
@@ -210,7 +213,8 @@ public final class Pool<C> {
           requeueClaimant(slot);
           if (alone == null && slot.generation == generation) {
             backoff.failed(cause, outage, now(), limits.maxRetryDelay());
-            if (!hasWorkingConnection()) {
+            // An old connection's end can cure a full server, but not a rejected login.
+            if (outage ? !hasWorkingConnection() : reusable == 0) {
               refuse(waiter -> !(outage && waiter.outwaitsOutage()), cause);
             }
           }
@@ -241,7 +245,11 @@ public final class Pool<C> {
 
   /** Closes each present connection as soon as it is free. */
   public void renew() {
-    change(() -> generation++);
+    change(
+        () -> {
+          generation++;
+          reusable = 0;
+        });
   }
 
   /** Forgets failures to connect, because their cause may be gone. */
@@ -563,6 +571,10 @@ public final class Pool<C> {
     if (slot.dedicated) {
       dedicatedOpening += state == State.OPENING ? delta : 0;
       dedicatedLent += state == State.LENT ? delta : 0;
+    }
+    boolean works = state == State.IDLE || state == State.LENT || state == State.CLEANING;
+    if (works && !slot.dedicated && slot.generation == generation) {
+      reusable += delta;
     }
     counts[state.ordinal()] += delta;
     if (state == State.CLOSING) {

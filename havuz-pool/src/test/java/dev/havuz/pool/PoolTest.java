@@ -266,6 +266,22 @@ class PoolTest {
   }
 
   @Test
+  void afterARejectedLoginWaitersHopeOnlyForAConnectionThatWillBeLentAgain() {
+    Pool<String> pool = world.pool(2);
+    Exception rejected = new Exception("wrong password");
+    world.ask(pool, 0);
+    world.settle();
+    Client waiter = world.ask(pool, 0);
+    pool.openFailed(world.opening.remove(), rejected, false);
+    assertThat(waiter.refusal).isNull();
+
+    pool.renew();
+    pool.retryNow();
+    pool.openFailed(world.opening.remove(), rejected, false);
+    assertThat(waiter.refusal).isSameAs(rejected);
+  }
+
+  @Test
   void aRetryLimitOfZeroStillSpacesAttemptsOut() {
     Duration none = Duration.ZERO;
     Pool<String> pool =
