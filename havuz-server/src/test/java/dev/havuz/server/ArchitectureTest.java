@@ -5,12 +5,18 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noFields;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.havuz.server.config.Setting;
+import dev.havuz.server.config.Settings;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The boundaries between modules, and the house rules that a compiler cannot hold. */
@@ -79,6 +85,26 @@ class ArchitectureTest {
   @Test
   void theServersPackagesHaveNoCycles() {
     slices().matching("dev.havuz.(**)").should().beFreeOfCycles().check(CODE);
+  }
+
+  /** One that has no meaning here is declared as such, and has no constant. */
+  @Test
+  void noSettingIsSilentlyIgnored() {
+    // These declare, check or preset a value, which does not yet make it take effect.
+    Set<String> bookkeepers =
+        Stream.of("Settings", "Review", "UrlLoader")
+            .map(name -> Settings.class.getPackageName() + "." + name)
+            .collect(Collectors.toSet());
+
+    assertThat(CODE.get(Settings.class).getFields())
+        .filteredOn(field -> field.getRawType().isEquivalentTo(Setting.class))
+        .isNotEmpty()
+        .filteredOn(
+            field ->
+                field.getAccessesToSelf().stream()
+                    .allMatch(access -> bookkeepers.contains(access.getOriginOwner().getName())))
+        .as("settings that nothing reads")
+        .isEmpty();
   }
 
   @Test

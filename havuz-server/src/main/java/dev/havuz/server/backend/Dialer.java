@@ -6,6 +6,7 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.StartupPacket;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.Endpoint;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.Certificates;
@@ -170,11 +171,12 @@ abstract class Dialer implements Connection.Listener {
   }
 
   private void connect(List<SocketAddress> addresses) {
-    LOG.debug("connecting to {}", addresses.get(0));
+    LOG.debug("connecting to {} at {}", host(), Endpoint.of(addresses.get(0)).host());
     int timeoutMillis = addresses.size() > 1 ? ADDRESS_TIMEOUT_MILLIS : 0;
     pools
         .transport()
-        .connect(loop, addresses.get(0), timeoutMillis, created -> connection = created)
+        .connect(
+            loop, addresses.get(0), route.config(), timeoutMillis, created -> connection = created)
         .addListener(
             attempt -> {
               if (over) {
@@ -193,7 +195,7 @@ abstract class Dialer implements Connection.Listener {
 
   private void negotiate() {
     Connection connected = requireNonNull(connection);
-    connected.tune(route.config());
+
     if (connected.isTcp() && route.tls().isDirect()) {
       startTls(connected);
     } else if (connected.isTcp() && route.tls().mode().enabled()) {

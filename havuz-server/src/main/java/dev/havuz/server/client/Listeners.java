@@ -74,7 +74,7 @@ public final class Listeners implements AutoCloseable {
   public synchronized void configure(Config next) {
     channels.stream()
         .filter(Channel::isOpen)
-        .forEach(channel -> transport.deferAccept(channel, next.get(Settings.TCP_DEFER_ACCEPT)));
+        .forEach(channel -> transport.tuneListener(channel, next));
   }
 
   /** The port, which the system has chosen if {@code listen_port} is 0. */

@@ -188,7 +188,7 @@ public final class Settings {
           "tcp_socket_buffer",
           COUNT,
           "0",
-          "The kernel's send and receive buffers for each TCP connection, in bytes. 0 lets it choose.");
+          "The kernel's buffers for each TCP connection, in bytes; for sending, at least 65536. 0 lets it choose.");
 
   public static final Setting<Integer> TCP_DEFER_ACCEPT =
       define(

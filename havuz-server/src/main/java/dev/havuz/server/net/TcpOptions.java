@@ -8,6 +8,7 @@ import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.nio.NioChannelOption;
 import jdk.net.ExtendedSocketOptions;
@@ -18,11 +19,24 @@ import org.slf4j.LoggerFactory;
 final class TcpOptions {
   private static final Logger LOG = LoggerFactory.getLogger(TcpOptions.class);
 
+  /** With less, a large write on loopback is one segment, and each waits for a delayed ACK. */
+  private static final int MIN_SEND_BUFFER_BYTES = 64 * 1024;
+
   private TcpOptions() {}
+
+  static void applyToListener(Config config, Channel listener) {
+    set(listener.config(), ChannelOption.SO_RCVBUF, config, Settings.TCP_SOCKET_BUFFER);
+    if (listener instanceof EpollServerSocketChannel epoll) {
+      epoll.config().setTcpDeferAccept(config.get(Settings.TCP_DEFER_ACCEPT));
+    }
+  }
 
   static void apply(Config config, Channel channel) {
     ChannelConfig socket = channel.config();
-    set(socket, ChannelOption.SO_SNDBUF, config, Settings.TCP_SOCKET_BUFFER);
+    int bufferBytes = config.get(Settings.TCP_SOCKET_BUFFER);
+    if (bufferBytes > 0) {
+      socket.setOption(ChannelOption.SO_SNDBUF, Math.max(bufferBytes, MIN_SEND_BUFFER_BYTES));
+    }
     set(socket, ChannelOption.SO_RCVBUF, config, Settings.TCP_SOCKET_BUFFER);
     boolean epoll = channel instanceof EpollSocketChannel;
     if (epoll) {

@@ -1,5 +1,6 @@
 package dev.havuz.server.net;
 
+import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Host;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -149,10 +150,10 @@ public final class Transport implements AutoCloseable {
         .bind(address);
   }
 
-  /** Has a listener hand over a TCP client only once it has sent something, where it can. */
-  public void deferAccept(Channel listener, int seconds) {
-    if (listener instanceof EpollServerSocketChannel tcp) {
-      tcp.config().setTcpDeferAccept(seconds);
+  /** Applies the {@code tcp_*} settings that count before a client is accepted. */
+  public void tuneListener(Channel listener, Config config) {
+    if (listener.localAddress() instanceof InetSocketAddress) {
+      TcpOptions.applyToListener(config, listener);
     }
   }
 
@@ -161,7 +162,18 @@ public final class Transport implements AutoCloseable {
    * time-out of 0 is none.
    */
   public ChannelFuture connect(
-      EventLoop loop, SocketAddress address, int timeoutMillis, Consumer<Connection> onCreate) {
+      EventLoop loop,
+      SocketAddress address,
+      Config config,
+      int timeoutMillis,
+      Consumer<Connection> onCreate) {
+    Consumer<Connection> tune =
+        created -> {
+          // Before the handshake, or the server would be promised a window that the buffer lacks.
+          if (address instanceof InetSocketAddress) {
+            TcpOptions.apply(config, created.channel());
+          }
+        };
     return new Bootstrap()
         .group(loop)
         .channelFactory(address instanceof InetSocketAddress ? mechanism.tcp() : mechanism.unix())
@@ -169,7 +181,7 @@ public final class Transport implements AutoCloseable {
         .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
         // A failed write must not close the socket before the server's last words are read.
         .option(ChannelOption.AUTO_CLOSE, false)
-        .handler(initializer(onCreate))
+        .handler(initializer(tune.andThen(onCreate)))
         .connect(address);
   }
 

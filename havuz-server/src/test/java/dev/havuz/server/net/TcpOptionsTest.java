@@ -55,8 +55,8 @@ class TcpOptionsTest {
                   socket.getTcpUserTimeout()))
           .containsExactly(11, 12, 13, 14000);
       // Linux doubles it, for its own bookkeeping.
-      assertThat(List.of(socket.getSendBufferSize(), socket.getReceiveBufferSize()))
-          .containsOnly(30000);
+      assertThat(socket.getReceiveBufferSize()).isEqualTo(2 * 15000);
+      assertThat(socket.getSendBufferSize()).as("raised to the least").isEqualTo(2 * 65536);
     } finally {
       channel.unsafe().closeForcibly();
     }
