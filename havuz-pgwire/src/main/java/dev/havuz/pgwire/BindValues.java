@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record BindValues(
     List<Integer> formats, List<@Nullable String> values, List<Integer> resultFormats) {
+  public static final BindValues NONE = new BindValues(List.of(), List.of(), List.of());
+
   public static BindValues read(BodyReader afterNames) {
     return new BindValues(formats(afterNames), afterNames.values(), formats(afterNames));
   }

@@ -50,6 +50,8 @@ public enum Chore {
   READ_SETTINGS(readSettings("pg_catalog.unnest($1::pg_catalog.text[]) name")),
   READ_CHANGED_SETTINGS(
       readSettings("pg_catalog.pg_settings WHERE pg_catalog.texteq(source, 'session')")),
+  /** The settings with a dot in their name that some library defines, and may check. */
+  LIST_DEFINED("SELECT name FROM pg_catalog.pg_settings WHERE pg_catalog.textlike(name, '%.%')"),
   FIND_LOCKS(
       "SELECT 1 FROM pg_catalog.pg_locks WHERE pg_catalog.texteq(locktype, 'advisory')"
           + " AND pg_catalog.int4eq(pid, pg_catalog.pg_backend_pid()) LIMIT 1"),

@@ -68,7 +68,7 @@ final class ConnectQuery {
     ran.set().stream().filter(Footprint::isCustom).forEach(names::add);
     Errand errand = new Errand(backend, "reading what connect_query set");
     SettingsProbe probe = new SettingsProbe(backend, errand);
-    probe.ask(names, true);
+    probe.ask(names, Set.of(), true);
     errand.attempt(
         error -> {
           if (error == null) {

@@ -25,6 +25,8 @@ public final class Marks {
   private final Map<String, Integer> wasted = new ConcurrentHashMap<>();
   private volatile Set<String> known = Set.of();
   private volatile Set<String> placeholders = Set.of();
+  private volatile Set<String> examined = Set.of();
+  private volatile boolean readsCommitted;
 
   /** The union of two sets of marks; {@code marks} itself if that has them all. */
   public static Set<String> union(Set<String> marks, Set<String> more) {
@@ -56,8 +58,23 @@ public final class Marks {
     return placeholders.containsAll(names);
   }
 
-  public synchronized void notePlaceholders(Set<String> names) {
-    placeholders = union(placeholders, names);
+  /** Whether it is known of all these if they are placeholders. */
+  boolean areExamined(Set<String> names) {
+    return examined.containsAll(names);
+  }
+
+  synchronized void noteExamined(Set<String> names, Set<String> foundPlaceholders) {
+    examined = union(examined, names);
+    placeholders = union(placeholders, foundPlaceholders);
+  }
+
+  /** Whether the pool's transactions were last seen to be READ COMMITTED by default. */
+  public boolean readsCommitted() {
+    return readsCommitted;
+  }
+
+  void noteReadsCommitted(boolean found) {
+    readsCommitted = found;
   }
 
   synchronized void add(Set<String> marks) {

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.Wire;
 import dev.havuz.pgwire.sql.SqlText;
-import dev.havuz.server.catalog.Footprint;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * can: it reads each, resets all, and reads each again. Its transaction must be rolled back.
  */
 public final class SettingsProbe {
+  public static final String DEFAULT_ISOLATION = "default_transaction_isolation";
+
   /** Read before anything else, since the probe has to change them. */
   private static final List<String> FIRST =
       List.of("session_authorization", "role", "statement_timeout");
@@ -32,6 +34,8 @@ public final class SettingsProbe {
   private final List<Errand.Rows> current = new ArrayList<>();
   private Errand.@Nullable Rows changed;
   private Errand.@Nullable Rows defaults;
+  private Errand.@Nullable Rows defined;
+  private Set<String> custom = Set.of();
 
   /** Opens the transaction, with no time limit and as the login user. */
   public SettingsProbe(Backend backend, Errand errand) {
@@ -46,9 +50,10 @@ public final class SettingsProbe {
   /**
    * Asks for the values, and ends the transaction.
    *
+   * @param made the custom settings among them that the client has given a value
    * @param unnamed whether built-in settings other than these may have changed too
    */
-  public void ask(Set<String> names, boolean unnamed) {
+  public void ask(Set<String> names, Set<String> made, boolean unnamed) {
     List<String> asked = new ArrayList<>(names);
     asked.removeAll(FIRST);
     asked.removeAll(OF_TRANSACTION);
@@ -58,7 +63,12 @@ public final class SettingsProbe {
     if (unnamed) {
       changed = errand.ask(Chore.READ_CHANGED_SETTINGS, List.of());
     }
+    custom = made;
+    if (!backend.pool().marks().areExamined(made)) {
+      defined = errand.ask(Chore.LIST_DEFINED, List.of());
+    }
     asked.addAll(FIRST);
+    asked.add(DEFAULT_ISOLATION);
     backend.sender().run(Chore.RESET_SETTINGS, errand);
     defaults = errand.ask(Chore.READ_SETTINGS, List.of(SqlText.array(asked)));
     backend.sender().run(Chore.ROLLBACK, errand);
@@ -84,15 +94,21 @@ public final class SettingsProbe {
     return differences;
   }
 
-  /** The custom settings among them that have no default, as those that no library defines. */
-  public Set<String> blankByDefault() {
+  /** Tells the pool what the answers say about all of its sessions. */
+  public void teachPool() {
     Map<String, String> atReset = new HashMap<>();
     decode(requireNonNull(defaults), atReset);
-    atReset
-        .entrySet()
-        .removeIf(
-            setting -> !Footprint.isCustom(setting.getKey()) || !setting.getValue().isEmpty());
-    return atReset.keySet();
+    Marks marks = backend.pool().marks();
+    marks.noteReadsCommitted(
+        "read committed".equals(atReset.get(DEFAULT_ISOLATION))
+            && !backend.fence().baseline().containsKey(DEFAULT_ISOLATION));
+    if (defined != null) {
+      Set<String> existing = new HashSet<>(custom);
+      existing.retainAll(atReset.keySet());
+      Set<String> placeholders = new HashSet<>(existing);
+      defined.firstColumn().forEach(name -> placeholders.remove(Wire.lowerAscii(name)));
+      marks.noteExamined(existing, placeholders);
+    }
   }
 
   private static void decode(Errand.Rows rows, Map<String, String> into) {

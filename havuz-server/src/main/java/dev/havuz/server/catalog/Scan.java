@@ -21,8 +21,8 @@ public final class Scan {
     BEGIN,
     /** SET TRANSACTION, but not of a snapshot. */
     SET_TRANSACTION,
-    /** SET LOCAL of a custom setting, to one plain literal. */
-    SET_LOCAL,
+    /** SET of a custom setting, to one plain literal. */
+    SET_CUSTOM,
     /** A bare COMMIT. */
     COMMIT,
     ROLLBACK,
@@ -100,6 +100,12 @@ public final class Scan {
 
   public List<BoundSetting> boundSettings() {
     return boundSettings;
+  }
+
+  public boolean namesSettingToChange() {
+    return !boundSettings.isEmpty()
+        || !footprint.set().isEmpty()
+        || !footprint.setLocally().isEmpty();
   }
 
   /** The databases that it drops, renames or copies, and which nobody may then be connected to. */

@@ -54,13 +54,12 @@ final class SettingScanner {
     boolean toDefault =
         lexer.is("default") || (!assigned && (lexer.is("local") || isLast(lexer.token())));
     record(scan.footprint, name, local, toDefault);
-    if (local
-        && name != null
+    if (name != null
         && Footprint.isCustom(name)
         && assigned
         && isLiteral(lexer)
         && isLast(lexer.peek())) {
-      scan.form = Scan.Form.SET_LOCAL;
+      scan.form = Scan.Form.SET_CUSTOM;
     }
     return toDefault && name != null ? new Target(name, local) : null;
   }

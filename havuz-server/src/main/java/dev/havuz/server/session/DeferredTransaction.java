@@ -2,32 +2,33 @@ package dev.havuz.server.session;
 
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.FrontendMessage;
-import dev.havuz.pgwire.sql.SqlText;
-import dev.havuz.server.backend.Marks;
+import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Footprint;
-import dev.havuz.server.catalog.Scan;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction that the client has been told is open, and that no backend knows of yet: a BEGIN,
- * and perhaps SET TRANSACTION and SET LOCAL, all of kinds that cannot fail. They go out with the
- * first real statement. The snapshot is taken at that statement anyway, so nothing is seen sooner.
+ * and perhaps SET TRANSACTION, SET LOCAL and {@code set_config}, all of kinds that cannot fail.
+ * They go out with the first real statement. The snapshot is taken at that statement anyway, so
+ * nothing is seen sooner.
  */
 final class DeferredTransaction {
   /** After this it takes a backend, so that {@code now()} and the server's time-outs stay close. */
   static final Duration MAX_DELAY = Duration.ofSeconds(1);
 
   private static final int MAX_COMMANDS = 32;
-  private static final int MAX_COMMAND_BYTES = 1024;
+  private static final Pattern STRICT_ISOLATION = Pattern.compile("(?i)repeatable|serializable");
 
   private final List<String> commands = new ArrayList<>();
+  private final List<Assignment> calls = new ArrayList<>();
   private final Footprint footprint = new Footprint();
   private final @Nullable ScheduledFuture<?> timer;
   private boolean failed;
@@ -37,27 +38,20 @@ final class DeferredTransaction {
     this.timer = timer;
   }
 
-  /** Whether the server has accepted a command of this kind, and so will accept this one. */
-  static boolean cannotFail(SingleRequest request, Marks marks) {
-    Scan scan = request.scan();
-    String sql = request.sql();
-    // Only the value differs from what was accepted. An extension's own setting could refuse it.
-    return scan.pace().isProven()
-        && sql.length() <= MAX_COMMAND_BYTES
-        && SqlText.isAscii(sql)
-        && sql.indexOf('\\') < 0
-        && !hasPrefixedString(sql)
-        && marks.arePlaceholders(scan.footprint().setLocally());
+  /** After a call, which is a query, SET TRANSACTION can fail. */
+  boolean takesCommand() {
+    return !failed && calls.isEmpty() && commands.size() < MAX_COMMANDS;
   }
 
-  /** SET refuses {@code B'1'} and its like, which have the shape of any other string. */
-  private static boolean hasPrefixedString(String sql) {
-    int quote = sql.indexOf('\'');
-    return quote > 0 && Character.isLetter(sql.charAt(quote - 1));
+  boolean takesCall() {
+    return !failed
+        && calls.size() < MAX_COMMANDS
+        && commands.stream().noneMatch(STRICT_ISOLATION.asPredicate());
   }
 
-  boolean hasRoom() {
-    return !failed && commands.size() < MAX_COMMANDS;
+  void add(Assignment call) {
+    calls.add(call);
+    footprint.sets(call.name(), true);
   }
 
   void add(SingleRequest request) {
@@ -98,6 +92,7 @@ final class DeferredTransaction {
         sender.runOnce(commands.get(i), reply);
       }
     }
+    calls.forEach(call -> sender.set(call, true, reply));
     // The client must not find a portal that it did not make.
     FrontendMessage.close(sender.request(Request.CLOSE, reply), FrontendMessage.PORTAL, "");
   }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.github.benmanes.caffeine.cache.Interner;
 import dev.havuz.pgwire.FrontendMessage;
 import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,7 @@ record Definition(String sql, String parameterTypes, @Nullable String shape, Dia
 
   static final String NO_PARAMETERS = "\0\0";
 
+  private static final Set<Integer> TEXT_TYPES = Set.of(0, 25, 1043);
   private static final Interner<Definition> KNOWN = Interner.newWeakInterner();
 
   /** A thousand clients of one application hold the text once. */
@@ -32,6 +35,17 @@ record Definition(String sql, String parameterTypes, @Nullable String shape, Dia
 
   Definition describedAs(String resolvedTypes, String resultShape) {
     return new Definition(sql, resolvedTypes, resultShape, dialect);
+  }
+
+  /** Whether it has no more parameters than this, and each is text, varchar or left open. */
+  boolean takesOnlyText(int count) {
+    ByteBuffer types = ByteBuffer.wrap(parameterTypes.getBytes(ISO_8859_1));
+    int declared = types.remaining() < Short.BYTES ? -1 : types.getShort();
+    boolean fits = declared <= count && types.remaining() == declared * Integer.BYTES;
+    while (fits && types.hasRemaining()) {
+      fits = TEXT_TYPES.contains(types.getInt());
+    }
+    return fits;
   }
 
   void writeParse(ByteBuf out, String name) {

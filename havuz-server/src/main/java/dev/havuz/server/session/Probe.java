@@ -38,6 +38,7 @@ final class Probe {
   private final Set<String> settingNames = new HashSet<>();
   private final Map<Pin, Chore> pinQuestions = new EnumMap<>(Pin.class);
   private final Map<Pin, Errand.Rows> pinAnswers = new EnumMap<>(Pin.class);
+  private final Set<String> made = new HashSet<>();
   private final boolean listsChannels;
   private final boolean listsStatements;
   private boolean unnamed;
@@ -65,6 +66,10 @@ final class Probe {
     tracker.possibleMarks().stream()
         .filter(name -> Footprint.isCustom(name) && !state.settings().marks().contains(name))
         .forEach(settingNames::add);
+    // A function that could set a name may never do so, and asking about it is slow.
+    if (!ran.has(Effect.RUNS_USER_CODE) && !unknown) {
+      tracker.possibleMarks().stream().filter(settingNames::contains).forEach(made::add);
+    }
     // What the client has not changed since its login, no reset can change either.
     state
         .settings()
@@ -106,7 +111,7 @@ final class Probe {
     pinQuestions.forEach((pin, chore) -> pinAnswers.put(pin, errand.ask(chore, List.of())));
     channels = listsChannels ? errand.ask(Chore.LIST_CHANNELS, List.of()) : null;
     statements = listsStatements ? errand.ask(Chore.LIST_STATEMENTS, List.of()) : null;
-    settings.ask(settingNames, unnamed);
+    settings.ask(settingNames, made, unnamed);
     errand.attempt(then);
   }
 
@@ -163,7 +168,7 @@ final class Probe {
     Set<String> marks =
         found.keySet().stream().filter(Footprint::isCustom).collect(Collectors.toSet());
     backend.mark(marks);
-    backend.pool().marks().notePlaceholders(settings.blankByDefault());
+    settings.teachPool();
     // Unknown code is asked about marks that other clients may have made here.
     marks.removeIf(
         name ->

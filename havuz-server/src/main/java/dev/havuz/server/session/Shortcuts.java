@@ -6,25 +6,31 @@ import static java.util.Objects.requireNonNull;
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BackendMessage.Column;
 import dev.havuz.pgwire.BindValues;
-import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.FrontendMessage;
-import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.sql.SqlLexer;
+import dev.havuz.pgwire.sql.SqlText;
+import dev.havuz.server.backend.Assignment;
+import dev.havuz.server.backend.Marks;
+import dev.havuz.server.backend.SettingsProbe;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Scan;
+import dev.havuz.server.catalog.Verdict;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.session.Lease.Fate;
-import io.netty.buffer.ByteBuf;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Answers for a client that holds no backend, where none is needed. */
 final class Shortcuts {
   private static final int BOOL = 16;
+  private static final int TEXT = 25;
 
+  private static final int MAX_COMMAND_BYTES = 1024;
   private static final ErrorResponse CANCELED =
       ErrorResponse.error(SqlState.QUERY_CANCELED, "canceling statement due to user request");
 
@@ -94,53 +100,114 @@ final class Shortcuts {
     if (request.describesStatement()) {
       return false;
     }
-    return switch (request.scan().form()) {
+    Scan scan = request.scan();
+    return switch (scan.form()) {
       case BEGIN -> deferred == null && begin(request);
-      case SET_LOCAL, SET_TRANSACTION ->
-          deferred != null && deferred.hasRoom() && set(deferred, request);
+      case SET_TRANSACTION -> deferred != null && defer(deferred, request);
+      case SET_CUSTOM ->
+          deferred == null
+              ? setCustom(request)
+              : scan.footprint().set().isEmpty() && defer(deferred, request);
       case COMMIT, ROLLBACK -> deferred != null && finish(deferred, request);
       case DISCARD_ALL -> deferred == null && discardAll(request);
       case READ ->
-          deferred == null
-              && request.scan().footprint().has(Effect.SIGNALS_BACKEND)
-              && signal(request);
+          scan.footprint().has(Effect.SIGNALS_BACKEND)
+              ? deferred == null && signal(request)
+              : scan.namesSettingToChange() && setCustom(request);
       case OTHER -> false;
     };
   }
 
   private boolean begin(SingleRequest request) {
-    if (session.mode() != PoolMode.TRANSACTION || !cannotFail(request)) {
+    LocalAnswer answer = new LocalAnswer(session, request);
+    if (session.mode() != PoolMode.TRANSACTION || !cannotFail(request) || !answer.isBare()) {
       return false;
     }
     deferred =
         new DeferredTransaction(
             connection.after(DeferredTransaction.MAX_DELAY, session::needBackend));
     deferred.add(request);
-    complete(request, startsWithBegin(request) ? "BEGIN" : "START TRANSACTION");
+    answer.command(startsWithBegin(request) ? "BEGIN" : "START TRANSACTION");
     ready();
     return true;
   }
 
-  private boolean set(DeferredTransaction transaction, SingleRequest request) {
-    if (!cannotFail(request)) {
+  private boolean defer(DeferredTransaction transaction, SingleRequest request) {
+    LocalAnswer answer = new LocalAnswer(session, request);
+    Set<String> names = request.scan().footprint().setLocally();
+    Marks marks = session.pool().marks();
+    if (!transaction.takesCommand()
+        || !cannotFail(request)
+        || !answer.isBare()
+        || !marks.arePlaceholders(names)) {
       return false;
     }
     transaction.add(request);
-    state.update(
-        state.settings().values(), request.scan().footprint().setLocally(), session.pool().marks());
-    complete(request, "SET");
+    state.update(state.settings().values(), names, marks);
+    answer.command("SET");
     ready();
     return true;
+  }
+
+  /** The next backend gets the setting from the fence, or with the deferred transaction. */
+  private boolean setCustom(SingleRequest request) {
+    LocalAnswer answer = new LocalAnswer(session, request);
+    if (!cannotFail(request) || !answer.takesAndGivesText() || session.subscription().isActive()) {
+      return false;
+    }
+    CustomSet set = CustomSet.of(request.sql(), requireNonNull(answer.bind()).values());
+    if (set == null
+        || set.local() != (deferred != null)
+        || (set.column() != null && !isPlainCall(request))) {
+      return false;
+    }
+    Assignment assignment = set.assignment();
+    Set<String> names = Set.of(assignment.name());
+    Marks marks = session.pool().marks();
+    if (!marks.arePlaceholders(names) || (deferred != null && !takesCall(deferred))) {
+      return false;
+    }
+    Map<String, String> values = state.settings().values();
+    if (deferred == null) {
+      values = new LinkedHashMap<>(values);
+      values.put(assignment.name(), assignment.value());
+    } else {
+      deferred.add(assignment);
+    }
+    state.update(values, names, marks);
+    if (set.column() == null) {
+      answer.command("SET");
+    } else {
+      answer.value(new Column(set.column(), TEXT, -1), assignment.value(), assignment.value());
+    }
+    ready();
+    return true;
+  }
+
+  /** Whether no function of the user's has the name, and the server need not describe it. */
+  private boolean isPlainCall(SingleRequest request) {
+    Verdict verdict =
+        session.pool().database().catalog().verdict(request.scan(), System.nanoTime());
+    return verdict.due().isEmpty()
+        && verdict.dependencies().isEmpty()
+        && (!request.parses() || "".equals(request.name()));
+  }
+
+  /** A SELECT takes a snapshot, and only under READ COMMITTED can nobody tell when. */
+  private boolean takesCall(DeferredTransaction transaction) {
+    return transaction.takesCall()
+        && session.pool().marks().readsCommitted()
+        && !state.settings().values().containsKey(SettingsProbe.DEFAULT_ISOLATION);
   }
 
   /** Nothing has run in the transaction, so there is nothing to commit. */
   private boolean finish(DeferredTransaction transaction, SingleRequest request) {
     // A listening client is owed what came meanwhile before it is told, which takes a review.
-    if (!isBare(request) || session.subscription().isActive()) {
+    LocalAnswer answer = new LocalAnswer(session, request);
+    if (!answer.isBare() || session.subscription().isActive()) {
       return false;
     }
-    complete(
-        request,
+    answer.command(
         request.scan().form() == Scan.Form.COMMIT && !transaction.hasFailed()
             ? "COMMIT"
             : "ROLLBACK");
@@ -151,28 +218,24 @@ final class Shortcuts {
 
   /** On a backend it would drop the statements that all clients share. */
   private boolean discardAll(SingleRequest request) {
-    if (session.subscription().isActive() || !isBare(request)) {
+    LocalAnswer answer = new LocalAnswer(session, request);
+    if (session.subscription().isActive() || !answer.isBare()) {
       return false;
     }
-    complete(request, "DISCARD ALL");
+    answer.command("DISCARD ALL");
     session.ready(state.discardAll(), BackendMessage.IDLE, false);
     return true;
   }
 
   /** Time-outs cancel this way just when the pool is full of what they want to cancel. */
   private boolean signal(SingleRequest request) {
-    BindValues bind = request.isQuery() ? null : values(request);
-    Signal signal = request.isQuery() || bind != null ? Signal.of(request.sql(), bind) : null;
+    LocalAnswer answer = new LocalAnswer(session, request);
+    BindValues bind = answer.bind();
+    Signal signal = bind == null ? null : Signal.of(request.sql(), bind);
     if (signal == null || !signal.send(session)) {
       return false;
     }
-    int format = bind != null && bind.resultFormats().contains(1) ? 1 : 0;
-    ByteBuf out = acknowledge(request);
-    if (request.describesPortal()) {
-      BackendMessage.rowDescription(out, List.of(new Column(signal.function(), BOOL, 1)), format);
-    }
-    BackendMessage.dataRow(out, List.of(format == 0 ? "t" : "\1"));
-    BackendMessage.commandComplete(out, "SELECT 1");
+    answer.value(new Column(signal.function(), BOOL, 1), "t", "\1");
     ready();
     return true;
   }
@@ -183,58 +246,26 @@ final class Shortcuts {
     return lexer.is("begin");
   }
 
-  private boolean cannotFail(SingleRequest request) {
-    return DeferredTransaction.cannotFail(request, session.pool().marks()) && isBare(request);
+  /** Whether the server has accepted a text of this shape, and only a plain value differs. */
+  private static boolean cannotFail(SingleRequest request) {
+    String sql = request.sql();
+    return request.scan().pace().isProven()
+        && sql.length() <= MAX_COMMAND_BYTES
+        && SqlText.isAscii(sql)
+        && sql.indexOf('\\') < 0
+        && !hasPrefixedString(sql);
   }
 
-  /** Whether it declares and binds no parameters, so that nothing about those can fail. */
-  private boolean isBare(SingleRequest request) {
-    BindValues bind = request.isQuery() ? null : values(request);
-    return request.isQuery()
-        || (bind != null
-            && bind.values().isEmpty()
-            && bind.formats().size() <= 1
-            && requireNonNull(request.statement().definition())
-                .parameterTypes()
-                .equals(Definition.NO_PARAMETERS));
-  }
-
-  private @Nullable BindValues values(SingleRequest request) {
-    try {
-      BodyReader body = request.values(connection.in());
-      BindValues values = BindValues.read(body);
-      return body.remaining() == 0 ? values : null;
-    } catch (ProtocolException malformed) {
-      return null;
+  /** SET refuses {@code B'1'} and its like, which have the shape of any other string. */
+  private static boolean hasPrefixedString(String sql) {
+    boolean inString = false;
+    for (int quote = sql.indexOf('\''); quote >= 0; quote = sql.indexOf('\'', quote + 1)) {
+      if (!inString && quote > 0 && Character.isLetter(sql.charAt(quote - 1))) {
+        return true;
+      }
+      inString = !inString;
     }
-  }
-
-  /** Answers a command that returns no rows. */
-  private void complete(SingleRequest request, String tag) {
-    if (request.parses()) {
-      Statement statement = request.statement();
-      statement.define(
-          requireNonNull(statement.definition())
-              .describedAs(Definition.NO_PARAMETERS, Definition.NO_ROWS));
-    }
-    ByteBuf out = acknowledge(request);
-    if (request.describesPortal() && !request.isQuery()) {
-      BackendMessage.empty(out, BackendMessage.NO_DATA);
-    }
-    BackendMessage.commandComplete(out, tag);
-  }
-
-  private ByteBuf acknowledge(SingleRequest request) {
-    ByteBuf out = connection.out().buffer();
-    session.meter().startedNow();
-    request.applyTo(state.statements);
-    if (request.parses()) {
-      BackendMessage.empty(out, BackendMessage.PARSE_COMPLETE);
-    }
-    if (!request.isQuery()) {
-      BackendMessage.empty(out, BackendMessage.BIND_COMPLETE);
-    }
-    return out;
+    return false;
   }
 
   private void ready() {

@@ -33,17 +33,13 @@ record Signal(int pid, boolean terminates) {
   }
 
   /** The signal of a plain call, or null if it is none. */
-  static @Nullable Signal of(String sql, @Nullable BindValues bind) {
+  static @Nullable Signal of(String sql, BindValues bind) {
     Matcher call = PLAIN_CALL.matcher(sql);
-    if (!call.matches()
-        || (bind == null ? 0 : bind.values().size()) != (call.group(2) == null ? 1 : 0)) {
+    if (!call.matches() || bind.values().size() != (call.group(2) == null ? 1 : 0)) {
       return null;
     }
-    String pid = bind == null || bind.values().isEmpty() ? call.group(2) : bind.values().get(0);
-    if (pid != null
-        && bind != null
-        && bind.formats().contains(1)
-        && pid.length() == Integer.BYTES) {
+    String pid = bind.values().isEmpty() ? call.group(2) : bind.values().get(0);
+    if (pid != null && bind.formats().contains(1) && pid.length() == Integer.BYTES) {
       pid = Integer.toString(ByteBuffer.wrap(pid.getBytes(ISO_8859_1)).getInt());
     }
     return pid == null ? null : of(pid, sql);

@@ -8,6 +8,7 @@ import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.havuz.server.e2e.harness.Script;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -232,6 +234,95 @@ class DeferredBeginTest {
       assertThat(client.query("SHOW plpgsql.made_up").value()).isEqualTo("deferred");
       assertThat(Probes.backendOf(client)).isNotEqualTo(refusing);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SET app.tenant = 7",
+        "SET SESSION \"App\".Tenant TO 'it''s';",
+        "SET app.tenant = 007",
+        "SET app.tenant = 1.50",
+        "SET app.tenant = ''",
+        "SET app.tenant = 'Iğdır'",
+        "SET LOCAL app.tenant = 'x'",
+        "SELECT set_config('app.tenant', 'x', true)",
+        "/* orm */ select pg_catalog.set_config('APP.tenant'::text, 'x'::varchar, FALSE) AS \"Tenant\"",
+        "SELECT set_config('app.tenant', 'long'::varchar(2), false)",
+        "SELECT set_config('app.tenant', 'x', false) WHERE false",
+        "SELECT set_config('app.tenant', NULL, false)"
+      })
+  void aCustomSettingIsAnsweredAsTheServerWould(String set) {
+    String read = "SELECT current_setting('app.tenant')";
+    inRounds(
+            s -> {
+              s.query("SET app.tenant = 'before'").query(set).query(read);
+              s.query("SET app.tenant = 'before'").sync(extended(set)).query(read);
+              s.query("BEGIN").sync(extended(set)).query(read).query("ROLLBACK").query(read);
+              s.query("BEGIN").query(set).query("COMMIT").query(read);
+            })
+        .verify();
+  }
+
+  @Test
+  void aCallWithBoundValuesCountsAsTheFirstQuery() {
+    String set = "SELECT set_config($1, $2, true)";
+    inRounds(
+            s -> {
+              s.query("BEGIN").sync(extended(set, "app.tenant", "7")).returns("7");
+              s.query("SHOW app.tenant").returns("7").query("COMMIT");
+              s.query("BEGIN")
+                  .query("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
+                  .query("COMMIT");
+              s.query("BEGIN").sync(extended(set, "app.tenant", "8"));
+              s.query("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
+                  .fails("25001")
+                  .query("COMMIT");
+            })
+        .verify();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "BEGIN ISOLATION LEVEL REPEATABLE READ, RESET ALL",
+    "BEGIN, SET default_transaction_isolation = 'repeatable read'"
+  })
+  void aCallTakesTheSnapshotOfAStricterLevel(String begin, String before) {
+    inRounds(
+            s -> {
+              s.query(before).outside("UPDATE t SET v = 'old'").query(begin);
+              s.query("SELECT set_config('app.tenant', '7', true)")
+                  .outside("UPDATE t SET v = 'new'");
+              s.query("SELECT v FROM t WHERE id = 1").returns("old").query("COMMIT");
+            })
+        .verify();
+  }
+
+  @Test
+  void aTenantIsSetWithoutABackend() {
+    List<String> commands =
+        List.of(
+            "SET app.tenant = 1", "BEGIN", "SELECT set_config('app.tenant', '2', true)", "COMMIT");
+    try (TestHavuz havuz = poolOfOne();
+        WireClient client = havuz.client().connect()) {
+      // A verdict that has run out is renewed on a backend.
+      await()
+          .until(
+              () -> {
+                String before = assignments(havuz);
+                commands.forEach(sql -> client.query(sql).orThrow());
+                return assignments(havuz).equals(before);
+              });
+      assertThat(client.query("SHOW app.tenant").value()).isEqualTo("1");
+    }
+  }
+
+  private static String assignments(TestHavuz havuz) {
+    return havuz.admin("SHOW STATS").records().stream()
+        .filter(row -> APP.equals(row.get("database")))
+        .findFirst()
+        .orElseThrow()
+        .get("total_server_assignment_count");
   }
 
   private static TestHavuz poolOfOne() {

@@ -58,6 +58,7 @@ public final class StateGenerator {
           "SET app.tenant = ?",
           "SET LOCAL app.tenant = '?'",
           "RESET app.tenant",
+          "SELECT set_config('app.tenant', '?', false)",
           "SELECT set_config('app.tenant', '?', true)",
           "SELECT public.enter(?)",
           "INSERT INTO public.log VALUES (?)",
