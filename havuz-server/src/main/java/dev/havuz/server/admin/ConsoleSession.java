@@ -32,6 +32,7 @@ final class ConsoleSession implements Connection.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ConsoleSession.class);
   private static final int MAX_QUERY_BYTES = 64 * 1024;
   private static final int MAX_STATEMENTS = 1024;
+  private static final int MAX_STATEMENT_BYTES = 4096;
 
   /** Each can hold the rows of a SHOW. */
   private static final int MAX_PORTALS = 16;
@@ -166,6 +167,10 @@ final class ConsoleSession implements Connection.Listener {
   }
 
   private void parse(String name, byte[] text) {
+    if (name.length() + text.length > MAX_STATEMENT_BYTES) {
+      throw new CommandError(
+          "the console prepares commands of up to " + MAX_STATEMENT_BYTES + " bytes");
+    }
     List<Command> commands = Command.parse(text);
     if (commands.size() > 1) {
       throw new CommandError("cannot insert multiple commands into a prepared statement");

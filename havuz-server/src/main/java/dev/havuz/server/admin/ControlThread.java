@@ -42,12 +42,13 @@ public final class ControlThread implements AutoCloseable {
 
   /** Completes once a condition holds, or with what it throws. Canceling ends the watch. */
   public CompletableFuture<Boolean> when(BooleanSupplier condition) {
-    return poll(POLL_MILLIS, condition);
+    return poll(0, POLL_MILLIS, condition);
   }
 
   /** Repeats the work until it fails or this is closed. */
   public void every(Duration pause, Runnable work) {
     poll(
+        pause.toMillis(),
         pause.toMillis(),
         () -> {
           work.run();
@@ -60,12 +61,13 @@ public final class ControlThread implements AutoCloseable {
     executor.shutdown();
   }
 
-  private CompletableFuture<Boolean> poll(long millis, BooleanSupplier condition) {
+  private CompletableFuture<Boolean> poll(
+      long firstMillis, long millis, BooleanSupplier condition) {
     CompletableFuture<Boolean> result = new CompletableFuture<>();
     try {
       Future<?> polling =
           executor.scheduleWithFixedDelay(
-              () -> check(condition, result), 0, millis, TimeUnit.MILLISECONDS);
+              () -> check(condition, result), firstMillis, millis, TimeUnit.MILLISECONDS);
       result.whenComplete((done, failure) -> polling.cancel(false));
     } catch (RejectedExecutionException closed) {
       result.completeExceptionally(new CommandError("pooler is shutting down"));

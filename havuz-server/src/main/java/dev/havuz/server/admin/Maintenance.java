@@ -9,7 +9,9 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.config.Database;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,9 +27,15 @@ public final class Maintenance {
   public static final ErrorResponse SHUTTING_DOWN =
       ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
 
+  /** For work that goes through every client or pool, and that nobody waits for. */
+  private static final Duration SWEEP = Duration.ofMillis(300);
+
   private final ControlThread thread;
   private final Pools pools;
   private final Clients clients;
+
+  /** Pools whose shared listener has yet to follow a RECONNECT. */
+  private final Set<BackendPool> reconnecting = new HashSet<>();
 
   /** Whether a shutdown has paused the pools for good. */
   private boolean draining;
@@ -36,6 +44,8 @@ public final class Maintenance {
     this.thread = thread;
     this.pools = pools;
     this.clients = clients;
+    thread.every(
+        SWEEP, () -> reconnecting.removeIf(pool -> areClosed(List.of(pool), Backend::isOutdated)));
   }
 
   /** Whether all databases are paused at once. */
@@ -75,22 +85,20 @@ public final class Maintenance {
         });
   }
 
-  /** Pauses every database for good. Only on the control thread. */
+  /** Pauses every database for good, and turns away who waits. Only on the control thread. */
   public void drain() {
     draining = true;
     pools.pause(true);
+    thread.every(
+        SWEEP,
+        () ->
+            clients.all().stream()
+                .filter(client -> SocketViews.status(client).waiting())
+                .forEach(client -> client.terminate(SHUTTING_DOWN)));
   }
 
-  /**
-   * Says whether no backend is left after {@link #drain}, and ends the clients that are waiting for
-   * one in vain. Only on the control thread.
-   */
+  /** Whether no backend is left after {@link #drain}. Only on the control thread. */
   public boolean isDrained() {
-    for (Client client : clients.all()) {
-      if (SocketViews.status(client).waiting()) {
-        client.terminate(SHUTTING_DOWN);
-      }
-    }
     return isPauseComplete(null);
   }
 
@@ -100,8 +108,7 @@ public final class Maintenance {
         () -> {
           checkExists(name, "reconnect");
           poolsOf(name).forEach(BackendPool::reconnect);
-          // Nobody waits for it, but it moves the shared listeners on.
-          awaitClose(name);
+          reconnecting.addAll(poolsOf(name));
         });
   }
 
@@ -111,7 +118,7 @@ public final class Maintenance {
         () -> {
           checkExists(name, "wait in");
           return areClosed(
-              name, backend -> backend.slot().isObsolete() || backend.pool().isObsolete());
+              poolsOf(name), backend -> backend.isOutdated() || backend.pool().isObsolete());
         });
   }
 
@@ -193,7 +200,7 @@ public final class Maintenance {
       throw new CommandError(
           ErrorResponse.error(SqlState.QUERY_CANCELED, "PAUSE was ended by RESUME"));
     }
-    return areClosed(name, backend -> true)
+    return areClosed(poolsOf(name), backend -> true)
         && poolsOf(name).stream().allMatch(pool -> pool.slots().status().connections() == 0);
   }
 
@@ -201,9 +208,9 @@ public final class Maintenance {
    * A shared listener is never free, so it is closed by force, which disconnects its clients. That
    * comes last, when none of them can be in a transaction on the other backends.
    */
-  private boolean areClosed(@Nullable String name, Predicate<Backend> awaited) {
+  private static boolean areClosed(List<BackendPool> affected, Predicate<Backend> awaited) {
     List<Backend> left =
-        poolsOf(name).stream().flatMap(pool -> pool.backends().stream()).filter(awaited).toList();
+        affected.stream().flatMap(pool -> pool.backends().stream()).filter(awaited).toList();
     if (left.stream().allMatch(backend -> backend.pool().listensWith(backend))) {
       left.forEach(
           backend ->

@@ -170,7 +170,7 @@ final class SocketViews {
         backend.pid(),
         Wire.toText(backend.parameters().getOrDefault("application_name", "")),
         backend.statements().size(),
-        backend.slot().isObsolete(),
+        backend.isOutdated(),
         backend.pin());
   }
 

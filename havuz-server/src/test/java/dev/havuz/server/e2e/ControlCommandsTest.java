@@ -153,7 +153,7 @@ class ControlCommandsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"PAUSE", "PAUSE app", "RECONNECT; WAIT_CLOSE"})
+  @ValueSource(strings = {"PAUSE", "PAUSE app", "RECONNECT", "RECONNECT; WAIT_CLOSE"})
   void aListeningClientIsToldInsteadOfAwaited(String command) {
     client.query("LISTEN news").orThrow();
     await()
