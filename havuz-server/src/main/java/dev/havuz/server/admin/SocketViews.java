@@ -122,7 +122,8 @@ final class SocketViews {
     long connectedAt =
         System.nanoTime()
             - Duration.between(client.connection().connectedAt(), Instant.now()).toNanos();
-    return new Session.Status(backend, tunnel != null && backend == null, connectedAt, "", 0);
+    return new Session.Status(
+        backend, tunnel != null && backend == null, connectedAt, client.startupName(), 0);
   }
 
   private static Row row(Client client) {

@@ -6,6 +6,7 @@ import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.WalSender;
@@ -44,6 +45,7 @@ public final class Client implements Session.Owner {
   private volatile @Nullable Session session;
   private volatile @Nullable Tunnel tunnel;
   private volatile Replication replication = Replication.NONE;
+  private volatile String startupName = "";
   private volatile boolean loggedIn;
   private @Nullable CancelKey key;
   private Credentials credentials = Credentials.NONE;
@@ -79,6 +81,11 @@ public final class Client implements Session.Owner {
 
   public @Nullable BackendPool pool() {
     return pool;
+  }
+
+  /** The {@code application_name} of the startup packet. A session knows the present one. */
+  public String startupName() {
+    return startupName;
   }
 
   public Replication replication() {
@@ -197,7 +204,8 @@ public final class Client implements Session.Owner {
     return "C-0x" + Long.toHexString(id) + ": " + database + "/" + user + "@" + connection.remote();
   }
 
-  void identify(String user, String database) {
+  void identify(String user, String database, String applicationName) {
+    this.startupName = Wire.toText(Wire.truncateName(applicationName));
     this.user = user;
     this.database = database;
     this.operator =

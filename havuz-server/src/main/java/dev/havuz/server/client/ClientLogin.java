@@ -202,7 +202,8 @@ final class ClientLogin implements Connection.Listener {
   private void begin(StartupPacket.Startup packet) throws Refusal {
     LoginRequest asked = LoginRequest.of(packet, config);
     request = asked;
-    client.identify(asked.user(), asked.database());
+    client.identify(
+        asked.user(), asked.database(), asked.settings().getOrDefault("application_name", ""));
     if (config.get(Settings.LOG_CONNECTIONS)) {
       String encryption = connection.tls().isEmpty() ? "no" : connection.tls();
       LOG.info(

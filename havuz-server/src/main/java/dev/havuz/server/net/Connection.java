@@ -129,7 +129,7 @@ public final class Connection {
 
   /** The other end, or the client that a proxy there has named. */
   public Endpoint remote() {
-    return Endpoint.of(source());
+    return Endpoint.of(source(), channel.localAddress());
   }
 
   /** The address of {@link #remote}; null on a Unix socket. */
@@ -138,7 +138,7 @@ public final class Connection {
   }
 
   public Endpoint local() {
-    return Endpoint.of(channel.localAddress());
+    return Endpoint.of(channel.localAddress(), channel.remoteAddress());
   }
 
   public Instant connectedAt() {

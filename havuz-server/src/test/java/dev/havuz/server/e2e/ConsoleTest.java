@@ -149,6 +149,30 @@ class ConsoleTest {
   }
 
   @Test
+  void aConsoleClientOnTheUnixSocketHasItsNameAndThePort() {
+    havuz.start();
+    try (WireClient local =
+        WireClient.unix(havuz.folder(), havuz.port())
+            .user("pgbouncer")
+            .database("pgbouncer")
+            .parameter("application_name", "exporter")
+            .connect()) {
+      String port = String.valueOf(havuz.port());
+      assertThat(local.query("SHOW CLIENTS").records().get(0))
+          .containsAllEntriesOf(
+              Map.of(
+                  "application_name",
+                  "exporter",
+                  "addr",
+                  "unix",
+                  "port",
+                  port,
+                  "local_port",
+                  port));
+    }
+  }
+
+  @Test
   void eachUserShowsItsOwnLimitsAndConnections() {
     havuz.userLine("app", "pool_size=7 reserve_pool_size=2 max_user_connections=9").start();
     try (WireClient client = havuz.client().connect()) {
