@@ -233,7 +233,7 @@ public final class Backend implements Connection.Listener {
   }
 
   /** Whether it has never been released. */
-  boolean isNew() {
+  public boolean isNew() {
     return !released;
   }
 

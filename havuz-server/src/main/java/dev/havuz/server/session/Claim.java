@@ -21,6 +21,7 @@ final class Claim implements Borrower.Client {
   private final Borrower borrower;
   private MarkFilter filter;
   private boolean withdrawn;
+  private int newBackendsLeft = 3;
 
   /** Makes a claim that has yet to {@link #borrow}. */
   Claim(Session session) {
@@ -42,6 +43,10 @@ final class Claim implements Borrower.Client {
   /** Asks for a backend, or for another after one that failed, keeping the place in the queue. */
   void borrow() {
     borrower.borrow();
+  }
+
+  boolean mayTryAnotherNewBackend() {
+    return --newBackendsLeft > 0;
   }
 
   void withdraw() {

@@ -126,7 +126,9 @@ final class Handover {
 
   private void failed(ErrorResponse error, boolean canceled) {
     backend.fenceFailed(error);
-    if (guard.failedStage() == Guard.Stage.SETTINGS) {
+    // Where even new backends fail, trying more of them would never end.
+    if (guard.failedStage() == Guard.Stage.SETTINGS
+        || (backend.isNew() && !session.mayTryAnotherNewBackend())) {
       session.terminate(error.asFatal());
       return;
     }

@@ -316,6 +316,10 @@ public final class Session implements Connection.Listener, Intake.Target {
     }
   }
 
+  boolean mayTryAnotherNewBackend() {
+    return requireNonNull(claim).mayTryAnotherNewBackend();
+  }
+
   /** The lease is over, and its backend has been taken care of. */
   void released() {
     lease = null;

@@ -50,6 +50,22 @@ class BackendUpkeepTest {
   }
 
   @Test
+  void aFenceThatFailsOnEveryNewBackendEndsItsClient() {
+    String unlock = " EXECUTE ON FUNCTION pg_advisory_unlock_all() ";
+    SharedPostgres.server().execute("app", "REVOKE" + unlock + "FROM PUBLIC");
+    // This leaves something for the first fence to scrub.
+    havuz
+        .databaseLine("app", "host=127.0.0.1 port=" + relay.port() + " connect_query='SELECT 1'")
+        .start();
+    try {
+      assertThat(Probes.refusal(havuz.client())).hasMessageContaining("pg_advisory_unlock_all");
+      assertThat(relay.accepted()).isLessThan(5);
+    } finally {
+      SharedPostgres.server().execute("app", "GRANT" + unlock + "TO PUBLIC");
+    }
+  }
+
+  @Test
   void anIdleBackendIsClosed() {
     havuz.setting("server_idle_timeout", 0.1).start();
     try (WireClient client = havuz.client().connect()) {
