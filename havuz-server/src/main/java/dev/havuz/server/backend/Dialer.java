@@ -43,6 +43,7 @@ abstract class Dialer implements Connection.Listener {
   private final long startedAt = System.nanoTime();
   private @Nullable Connection connection;
   private @Nullable ScheduledFuture<?> deadline;
+  private boolean heard;
   private boolean established;
   private boolean over;
 
@@ -120,6 +121,11 @@ abstract class Dialer implements Connection.Listener {
     return over;
   }
 
+  /** Whether the server has yet to send its first byte. */
+  final boolean isSilent() {
+    return !heard;
+  }
+
   final boolean isEstablished() {
     return established;
   }
@@ -141,6 +147,7 @@ abstract class Dialer implements Connection.Listener {
 
   @Override
   public final void onInput() {
+    heard = true;
     if (established) {
       received(requireNonNull(connection));
     } else {

@@ -73,7 +73,7 @@ final class Opening {
     BackendLogin attempt = new BackendLogin(this, pool, settings, untried.remove(), loop);
     attempts.add(attempt);
     if (!untried.isEmpty() && settings.database().balancing() == HostBalancing.ROUND_ROBIN) {
-      headStart = loop.schedule(this::tryNextHost, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
+      headStart = loop.schedule(this::overtakeIfSilent, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
     }
     attempt.start();
   }
@@ -131,6 +131,13 @@ final class Opening {
       pool.opened(backend);
     } else {
       pool.openFailed(slot, new ConnectFailure(error));
+    }
+  }
+
+  /** A server that answers slowly is busy, and more logins elsewhere would only add to the load. */
+  private void overtakeIfSilent() {
+    if (attempts.stream().allMatch(Dialer::isSilent)) {
+      tryNextHost();
     }
   }
 

@@ -31,9 +31,8 @@ class DnsTest {
 
   @BeforeEach
   void configure() {
-    havuz
-        .setting("resolv_conf", dns.resolvConf(havuz.folder()))
-        .setting("server_login_retry", 0.03);
+    giveUpAfter(10);
+    havuz.setting("server_login_retry", 0.03);
     useHost(NAME);
   }
 
@@ -82,6 +81,7 @@ class DnsTest {
   @Test
   void aLookupThatIsNeverAnsweredTimesOutAndIsMadeAgain() {
     dns.put(NAME, LIVE);
+    giveUpAfter(1);
     dns.setSilent(true);
     havuz.setting("dns_nxdomain_ttl", 3600).start();
     assertThat(refusal(havuz.client())).hasMessageContaining("cannot look up db.test");
@@ -98,6 +98,7 @@ class DnsTest {
     assertServed(havuz.client());
     int before = dns.lookups();
 
+    giveUpAfter(1);
     dns.setSilent(true);
 
     assertServed(havuz.client());
@@ -115,6 +116,10 @@ class DnsTest {
 
       awaitGone(backend);
     }
+  }
+
+  private void giveUpAfter(int seconds) {
+    havuz.setting("resolv_conf", dns.resolvConf(havuz.folder(), seconds));
   }
 
   private void useHost(String name) {

@@ -122,7 +122,6 @@ class TimeoutTest {
       for (int wait = 0; wait < 2; wait++) {
         holder.query("BEGIN; SELECT 1").orThrow();
         waiter.send(Frontend.query("SELECT 1"));
-        // The holder itself may have waited, for a backend that was being tidied up.
         assertThat(waiter.read().orElseThrow().fields().get('M')).endsWith("client being queued");
         holder.query("COMMIT").orThrow();
 

@@ -67,9 +67,14 @@ public final class StubNameServer implements AutoCloseable {
   }
 
   /** Writes a {@code resolv.conf} that leads here, with the search domain {@code test}. */
-  public Path resolvConf(Path folder) {
+  public Path resolvConf(Path folder, int timeoutSeconds) {
     String text =
-        "nameserver " + ThrowawayPostgres.HOST + ":" + port + "\nsearch test\noptions timeout:1\n";
+        "nameserver "
+            + ThrowawayPostgres.HOST
+            + ":"
+            + port
+            + "\nsearch test\noptions timeout:"
+            + timeoutSeconds;
     try {
       return Files.writeString(folder.resolve("resolv.conf"), text);
     } catch (IOException e) {
