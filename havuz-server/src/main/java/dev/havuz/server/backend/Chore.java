@@ -43,6 +43,7 @@ public enum Chore {
           + " FROM pg_catalog.pg_prepared_statements WHERE from_sql"),
 
   CHECK_FUNCTION(CatalogQuery.CHECK_FUNCTION),
+  CHECK_PARTITIONS(CatalogQuery.CHECK_PARTITIONS),
   CHECK_RELATION(CatalogQuery.CHECK_RELATION),
   CHECK_WRITTEN_RELATION(CatalogQuery.CHECK_WRITTEN_RELATION),
 

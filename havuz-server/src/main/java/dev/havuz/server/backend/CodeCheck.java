@@ -66,6 +66,7 @@ public final class CodeCheck {
   private static Chore chore(Dependency.Kind kind) {
     return switch (kind) {
       case FUNCTION -> Chore.CHECK_FUNCTION;
+      case PARTITIONS -> Chore.CHECK_PARTITIONS;
       case RELATION -> Chore.CHECK_RELATION;
       case WRITTEN_RELATION -> Chore.CHECK_WRITTEN_RELATION;
     };

@@ -210,7 +210,7 @@ public final class Fence {
       sequencesDiscarded();
     }
     boolean confirmed = checkCode(now, reply);
-    if (!confirmed || residue.includes(Residue.OBJECTS)) {
+    if (!confirmed || residue.includes(Residue.CODE)) {
       scrubObjects(unlisten, reply);
     }
     if (residue.includes(Residue.PLANS)) {
@@ -238,17 +238,18 @@ public final class Fence {
 
   /**
    * Says whether the verdicts since the last fence will be confirmed. Where no custom setting could
-   * have got into a plan, scrubbing as if they were wrong is cheaper than that.
+   * have got into a plan and no function has run, scrubbing as if they were wrong is cheaper.
    */
   private boolean checkCode(long now, Reply reply) {
     if (codeCheck.isEmpty()) {
       return true;
     }
     boolean tenants = !backend.pool().marks().known().isEmpty();
-    if (tenants && (codeCheck.isTooLarge() || !catalog.isOfOneServer())) {
-      soil(Residue.PLANS);
+    if ((tenants || residue == Residue.CODE)
+        && (codeCheck.isTooLarge() || !catalog.isOfOneServer())) {
+      soil(tenants ? Residue.PLANS : Residue.OBJECTS);
     }
-    if (!tenants || residue.includes(Residue.PLANS)) {
+    if (tenants ? residue.includes(Residue.PLANS) : residue != Residue.CODE) {
       codeCheck.clear();
       return false;
     }

@@ -12,6 +12,8 @@ public enum Residue {
   SETTINGS,
   /** Values for {@code lastval}. */
   WRITES,
+  /** What a view or a function may leave although its source shows no sign of it. */
+  CODE,
   /** Locks, cursors, temporary tables, channels and the random seed. */
   OBJECTS,
   /** Plans into which a function, wrongly declared IMMUTABLE, may have folded a setting. */
@@ -21,7 +23,6 @@ public enum Residue {
 
   private static final Set<Effect> LEAVING_OBJECTS =
       EnumSet.of(
-          Effect.RUNS_USER_CODE,
           Effect.RUNS_UNKNOWN_CODE,
           Effect.CHANGES_SCHEMA,
           Effect.LOCKS,
@@ -37,6 +38,9 @@ public enum Residue {
     }
     if (footprint.hasAny(LEAVING_OBJECTS)) {
       return OBJECTS;
+    }
+    if (footprint.has(Effect.RUNS_USER_CODE)) {
+      return CODE;
     }
     return footprint.has(Effect.WRITES) || footprint.has(Effect.ADVANCES_SEQUENCE)
         ? WRITES

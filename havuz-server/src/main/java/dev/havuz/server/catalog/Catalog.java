@@ -255,11 +255,7 @@ public final class Catalog {
       if (entry.checkedAt + life - expiresAt < 0) {
         expiresAt = entry.checkedAt + life;
       }
-      entry.dependencies.stream()
-          .filter(
-              dependency ->
-                  visit.written() || dependency.kind() != Dependency.Kind.WRITTEN_RELATION)
-          .forEach(dependencies::add);
+      dependencies.addAll(visit.written() ? entry.ofWrite : entry.ofRead);
       entry.onUse.forEach(code -> take(code, visit.inImmutable() || entry.immutable));
       if (visit.written()) {
         entry.onWrite.forEach(code -> take(code, false));

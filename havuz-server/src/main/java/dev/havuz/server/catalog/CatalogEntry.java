@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What all the functions, relations and types of one name may do, in whatever schema. Taking them
@@ -26,13 +27,15 @@ final class CatalogEntry {
   /** What changing its rows sets off as well. */
   final List<Scan> onWrite = new ArrayList<>();
 
-  final List<Dependency> dependencies = new ArrayList<>(0);
+  final List<Dependency> ofRead = new ArrayList<>(0);
+  final List<Dependency> ofWrite = new ArrayList<>(0);
 
   /** The transactions that last wrote the code of its objects. */
   private final Set<String> versions = new HashSet<>(0);
 
   private int functions;
   private int relations;
+  private @Nullable Set<String> newestTrigger;
   boolean immutable;
 
   CatalogEntry(long epoch, long checkedAt) {
@@ -57,6 +60,7 @@ final class CatalogEntry {
   void add(String kind, String code) {
     switch (kind) {
       case "version" -> versions.add(code);
+      case "partitions" -> newestTrigger = code.isEmpty() ? Set.of() : Set.of(code);
       case "functions" -> functions = Integer.parseInt(code);
       case "relations" -> relations = Integer.parseInt(code);
       case "immutable" -> immutable = true;
@@ -69,12 +73,22 @@ final class CatalogEntry {
     String all = SqlText.array(versions);
     versions.clear();
     if (functions > 0) {
-      dependencies.add(new Dependency(Dependency.Kind.FUNCTION, name, all, functions, checkedAt));
+      ofRead.add(new Dependency(Dependency.Kind.FUNCTION, name, all, functions, checkedAt));
+      ofWrite.addAll(ofRead);
     }
     if (relations > 0) {
-      dependencies.add(new Dependency(Dependency.Kind.RELATION, name, all, relations, checkedAt));
-      dependencies.add(
+      ofRead.add(new Dependency(Dependency.Kind.RELATION, name, all, relations, checkedAt));
+      ofWrite.add(
           new Dependency(Dependency.Kind.WRITTEN_RELATION, name, all, relations, checkedAt));
+    }
+    if (newestTrigger != null) {
+      ofWrite.add(
+          new Dependency(
+              Dependency.Kind.PARTITIONS,
+              name,
+              SqlText.array(newestTrigger),
+              relations,
+              checkedAt));
     }
   }
 

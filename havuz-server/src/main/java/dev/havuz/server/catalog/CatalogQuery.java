@@ -11,26 +11,23 @@ public final class CatalogQuery {
   /** Stands for the custom settings that any function sets, since unknown code may call any. */
   static final String ANY_FUNCTION = "any function";
 
-  /** The versions of the code that runs when relation {@code r} is used. */
-  private static final String VERSIONS_ON_USE =
-      """
-      SELECT xmin FROM pg_catalog.pg_policy WHERE polrelid = r.oid
-      UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite WHERE r.relhasrules AND ev_class = r.oid
-      """;
+  /**
+   * Each policy, trigger, rule and default of relation {@code r} has rows here, made when it is.
+   */
+  private static final String DEPENDENTS =
+      " JOIN pg_catalog.pg_depend code ON refobjid = r.oid"
+          + " AND refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass";
 
-  /** Those of its writes. The newest trigger of all stands for those of any partition. */
-  private static final String VERSIONS_ON_WRITE =
-      """
-      SELECT xmin FROM pg_catalog.pg_attrdef WHERE adrelid = r.oid
-      UNION ALL SELECT xmin FROM pg_catalog.pg_trigger WHERE r.relhastriggers AND tgrelid = r.oid
-      UNION ALL (SELECT xmin FROM pg_catalog.pg_trigger WHERE r.relhassubclass ORDER BY oid DESC LIMIT 1)
-      """;
+  /** It stands for the triggers of all partitions, which may be thousands. */
+  private static final String NEWEST_TRIGGER =
+      "(SELECT xmin FROM pg_catalog.pg_trigger ORDER BY oid DESC LIMIT 1) code";
 
   /** These take the parameters of a {@link Dependency}, and fail if any of its code has changed. */
   public static final String CHECK_FUNCTION = check("proname", "pg_catalog.pg_proc r", "r");
 
-  public static final String CHECK_RELATION = checkRelations(VERSIONS_ON_USE);
-  public static final String CHECK_WRITTEN_RELATION = checkRelations(VERSIONS_ON_WRITE);
+  public static final String CHECK_WRITTEN_RELATION = checkRelation(DEPENDENTS);
+  public static final String CHECK_RELATION = CHECK_WRITTEN_RELATION + " AND refobjsubid = 0";
+  public static final String CHECK_PARTITIONS = checkRelation(", " + NEWEST_TRIGGER);
 
   /**
    * Takes an array of names, and returns rows of name, kind and code. It must run with only {@code
@@ -44,7 +41,7 @@ public final class CatalogQuery {
           p.oid < 16384 AS builtin, lanname IN ('c', 'internal') AS compiled
         FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE proname = ANY ($1::name[])
       ), relation AS MATERIALIZED (
-        SELECT oid, relname, relkind, relhasrules, relhastriggers, relhassubclass FROM pg_class
+        SELECT oid, relname, relkind, relhassubclass FROM pg_class
         WHERE relname = ANY ($1::name[]) AND oid::int8 >= 16384 AND relkind NOT IN ('i', 'I', 't')
       ), type AS MATERIALIZED (
         SELECT oid, typname, typbasetype, typdefault FROM pg_type
@@ -52,7 +49,8 @@ public final class CatalogQuery {
       )
       SELECT proname, 'acts', '' FROM function WHERE compiled AND provolatile = 'v'
       UNION SELECT proname, 'version', version FROM function WHERE NOT builtin
-      UNION SELECT relname, 'version', code.xmin::text FROM relation r, LATERAL ($versions) code
+      UNION SELECT relname, 'version', code.xmin::text FROM relation r $dependents
+      UNION SELECT relname, 'partitions', code.xmin::text FROM relation LEFT JOIN $newestTrigger ON true WHERE relhassubclass
       UNION SELECT proname, 'functions', count(*)::text FROM function WHERE NOT builtin GROUP BY proname
       UNION SELECT relname, 'relations', count(*)::text FROM relation GROUP BY relname
       UNION SELECT proname, 'immutable', '' FROM function WHERE NOT builtin AND provolatile = 'i'
@@ -112,14 +110,14 @@ public final class CatalogQuery {
       UNION SELECT 'event triggers', 'expression', evtfoid::regproc::text
         FROM pg_event_trigger WHERE 'event triggers' = ANY ($1::name[])
       """
-          .replace("$versions", VERSIONS_ON_USE + "UNION ALL " + VERSIONS_ON_WRITE);
+          .replace("$dependents", DEPENDENTS)
+          .replace("$newestTrigger", NEWEST_TRIGGER);
 
   private CatalogQuery() {}
 
   /** Other sessions' temporary tables come and go under any name. */
-  private static String checkRelations(String versions) {
-    return check("relname", "pg_catalog.pg_class r, LATERAL (" + versions + ") code", "code")
-        + " AND relpersistence <> 't'";
+  private static String checkRelation(String code) {
+    return check("relname", "pg_catalog.pg_class r" + code, "code") + " AND relpersistence <> 't'";
   }
 
   /** It takes one name, since for an array the planner would go through the whole catalog. */

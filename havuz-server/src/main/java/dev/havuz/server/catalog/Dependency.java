@@ -12,7 +12,10 @@ public final class Dependency {
   public enum Kind {
     FUNCTION,
     RELATION,
-    WRITTEN_RELATION
+    /** Takes the place of {@link #RELATION} for a write. */
+    WRITTEN_RELATION,
+    /** Comes on top of that where a relation has partitions or children. */
+    PARTITIONS
   }
 
   /** Checking more objects than this costs more than making plans anew. */

@@ -500,7 +500,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     owner.disconnect(last != null && last.hasSaidItsLast() ? null : error, reason);
     if (last != null) {
       last.abandon(intake.isMidMessage());
-    } else if (lastBackend != null && lastBackend.fence().residue().includes(Residue.OBJECTS)) {
+    } else if (lastBackend != null && lastBackend.fence().residue().includes(Residue.CODE)) {
       lastBackend.pool().slots().cleanNow(lastBackend.slot());
     }
   }
