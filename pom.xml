@@ -16,7 +16,9 @@
     <module>havuz-pgwire</module>
     <module>havuz-testkit</module>
     <module>havuz-server</module>
+    <module>havuz-jdbc</module>
     <module>bench</module>
+    <module>bench-jdbc</module>
     <module>compat</module>
   </modules>
 

@@ -1,0 +1,229 @@
+package dev.havuz.jdbc;
+
+import dev.havuz.pool.Slot;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.Statement;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One of the driver's connections, and the state that every borrower must find it in. */
+final class Backend {
+  private static final VarHandle LOAN =
+      Fields.of(MethodHandles.lookup(), "loan", ConnectionHandle.class);
+
+  /** A connection that has not been heard from for this long is checked before it is lent. */
+  private static final long TRUST_NANOS = 500_000_000;
+
+  final Connection connection;
+  final Session session;
+  private final HavuzConfig config;
+
+  /** An attribute that the driver cannot report has no entry. */
+  private final Map<Attribute, @Nullable Object> baseline = new EnumMap<>(Attribute.class);
+
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final long serverIdleNanos;
+  private volatile @Nullable ConnectionHandle loan;
+  private volatile long heardAt;
+  private volatile boolean suspect;
+
+  @SuppressWarnings("NullAway.Init")
+  volatile Slot<Backend> slot;
+
+  /** When, and in which of the {@link Lender}'s rounds, it last came out of the pool. */
+  long grantedAt;
+
+  int round;
+
+  /** Something done to a connection. */
+  interface Work {
+    void run() throws SQLException;
+  }
+
+  /** Brings a new connection to its configured state. The caller closes it if this fails. */
+  Backend(Connection connection, HavuzConfig config) throws SQLException {
+    this.connection = connection;
+    this.config = config;
+    connection.setAutoCommit(true);
+    configure();
+    session = Session.start(connection, config);
+    serverIdleNanos = session.idleTimeout().toNanos();
+    for (Attribute attribute : Attribute.values()) {
+      try {
+        baseline.put(attribute, attribute.get(connection));
+      } catch (SQLException | UnsupportedOperationException | AbstractMethodError e) {
+        if (connection.isClosed()) {
+          throw e;
+        }
+      }
+    }
+    connection.setAutoCommit(config.isAutoCommit());
+    heardAt = System.nanoTime();
+  }
+
+  private void configure() throws SQLException {
+    if (config.isReadOnly()) {
+      connection.setReadOnly(true);
+    }
+    Integer isolation = config.isolationLevel();
+    if (isolation != null) {
+      connection.setTransactionIsolation(isolation);
+    }
+    if (config.getCatalog() != null) {
+      connection.setCatalog(config.getCatalog());
+    }
+    if (config.getSchema() != null) {
+      connection.setSchema(config.getSchema());
+    }
+  }
+
+  @Nullable ConnectionHandle loan() {
+    return loan;
+  }
+
+  void lendTo(@Nullable ConnectionHandle handle) {
+    LOAN.setRelease(this, handle);
+  }
+
+  boolean wasLentWith(Attribute attribute, @Nullable Object value) {
+    return value != null && value.equals(baseline.get(attribute));
+  }
+
+  /** Ends the borrower's transaction. Its locks must be gone when its close returns. */
+  void rollBack(Traces traces) throws SQLException {
+    if (session.mayBeInTransaction(traces)) {
+      within(config.getValidationTimeout(), session::rollBack);
+    }
+  }
+
+  /** Undoes all else that the borrower did. There must be no transaction. */
+  void restore(Traces traces) throws SQLException {
+    if (traces.changed != 0 || traces.unwrapped || needsReset(traces)) {
+      within(config.getValidationTimeout(), () -> undo(traces));
+    } else if (connection.getAutoCommit() != config.isAutoCommit()) {
+      within(config.getValidationTimeout(), () -> connection.setAutoCommit(config.isAutoCommit()));
+    }
+    connection.clearWarnings();
+  }
+
+  boolean needsReset(Traces traces) {
+    return traces.residue != Residue.NONE && session.resets();
+  }
+
+  private void undo(Traces traces) throws SQLException {
+    // Or the next borrower's rollback would undo our work.
+    connection.setAutoCommit(true);
+    for (Attribute attribute : Attribute.values()) {
+      if ((traces.changed & attribute.bit) != 0 || (traces.unwrapped && differs(attribute))) {
+        restore(attribute);
+      }
+    }
+    if (needsReset(traces)) {
+      session.reset(traces.residue);
+      heardAt = System.nanoTime();
+    }
+    connection.setAutoCommit(config.isAutoCommit());
+  }
+
+  private void restore(Attribute attribute) throws SQLException {
+    if (!baseline.containsKey(attribute)) {
+      throw new SQLException("its driver cannot restore " + attribute);
+    }
+    // The time limit on this very work ends by restoring the network time-out.
+    if (attribute == Attribute.NETWORK_TIMEOUT || session.restore(attribute)) {
+      return;
+    }
+    Object value = baseline.get(attribute);
+    if (value != null) {
+      attribute.set(connection, value);
+    }
+    // Drivers cannot unset a name, and many add to the client info rather than replace it.
+    if ((value == null || attribute == Attribute.CLIENT_INFO) && differs(attribute)) {
+      throw new SQLException("its driver cannot restore " + attribute);
+    }
+  }
+
+  private boolean differs(Attribute attribute) throws SQLException {
+    return baseline.containsKey(attribute)
+        && !Objects.equals(attribute.get(connection), baseline.get(attribute));
+  }
+
+  boolean needsCheck(long now) {
+    return suspect || now - heardAt > TRUST_NANOS;
+  }
+
+  /** Has it checked before it is next lent, because another connection has broken. */
+  void doubt() {
+    suspect = true;
+  }
+
+  long silentNanos(long now) {
+    return now - heardAt;
+  }
+
+  /** Whether the server will soon close it for being idle. */
+  boolean isNearServerTimeout(long now) {
+    return serverIdleNanos > 0 && silentNanos(now) > serverIdleNanos / 4 * 3;
+  }
+
+  /** Throws unless the server answers in time. */
+  void check(long millis) throws SQLException {
+    suspect = false;
+    within(millis, () -> ping(millis));
+    heardAt = System.nanoTime();
+  }
+
+  private void ping(long millis) throws SQLException {
+    int seconds = (int) Math.min(Integer.MAX_VALUE, (millis + 999) / 1000);
+    String query = config.getConnectionTestQuery();
+    if (query == null) {
+      if (!connection.isValid(seconds)) {
+        throw new SQLNonTransientConnectionException("it failed validation", "08006");
+      }
+      return;
+    }
+    try (Statement statement = connection.createStatement()) {
+      if (!baseline.containsKey(Attribute.NETWORK_TIMEOUT)) {
+        statement.setQueryTimeout(seconds);
+      }
+      statement.execute(query);
+    }
+    if (!config.isAutoCommit()) {
+      connection.rollback();
+    }
+  }
+
+  /** A connection whose work fails is closed, so the limit is lifted only after a success. */
+  private void within(long millis, Work work) throws SQLException {
+    Object usual = baseline.get(Attribute.NETWORK_TIMEOUT);
+    if (usual == null) {
+      work.run();
+      return;
+    }
+    Attribute.NETWORK_TIMEOUT.set(connection, (int) Math.min(Integer.MAX_VALUE, millis));
+    work.run();
+    Attribute.NETWORK_TIMEOUT.set(connection, usual);
+  }
+
+  /**
+   * Closes it, once.
+   *
+   * @param abort if it may be in a transaction, which some drivers commit when closed
+   */
+  void close(boolean abort) throws SQLException {
+    if (closed.compareAndSet(false, true)) {
+      try (connection) {
+        if (abort) {
+          connection.abort(Runnable::run);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.havuz.jdbc.spring;
+
+import dev.havuz.jdbc.HavuzDataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.core.env.Environment;
+
+/**
+ * Applies {@code spring.datasource.hikari.*} and then {@code spring.datasource.havuz.*} to the pool
+ * that Spring Boot makes, which it would do only for the pools that it knows.
+ */
+final class PropertyBinder implements BeanPostProcessor, PriorityOrdered {
+  private static final Logger LOG = LoggerFactory.getLogger(HavuzDataSource.class);
+
+  private final Environment environment;
+
+  PropertyBinder(Environment environment) {
+    this.environment = environment;
+  }
+
+  /** Before anything wraps the pool, or uses it. */
+  @Override
+  public int getOrder() {
+    return HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (bean instanceof HavuzDataSource pool && name.equals("dataSource")) {
+      String poolName = environment.getProperty("spring.datasource.name");
+      if (poolName != null) {
+        pool.setPoolName(poolName);
+      }
+      try {
+        bind("spring.datasource.hikari", pool);
+      } catch (BindException e) {
+        if (!(e.getCause() instanceof UnboundConfigurationPropertiesException unknown)) {
+          throw e;
+        }
+        unknown
+            .getUnboundProperties()
+            .forEach(property -> LOG.warn("Havuz ignores {}", property.getName()));
+      }
+      bind("spring.datasource.havuz", pool);
+    }
+    return bean;
+  }
+
+  /** Binds all that it can, and then throws if anything is left. */
+  private void bind(String prefix, HavuzDataSource pool) {
+    Binder.get(environment)
+        .bind(
+            prefix,
+            Bindable.ofInstance(pool),
+            new NoUnboundElementsBindHandler(
+                BindHandler.DEFAULT, new UnboundElementsSourceFilter()));
+  }
+}
