@@ -1,6 +1,8 @@
 package dev.havuz.bench;
 
 import dev.havuz.testkit.process.Teardown;
+import java.nio.file.Files;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -51,8 +53,17 @@ public final class Bench {
     pgbench.createTables(rig.direct());
     Table table = new Table(rig.targets().stream().map(Target::name).toList());
     System.out.print(Preamble.of(options, rig) + "\n" + table.header());
+    Map<String, Spread> ratios = new LinkedHashMap<>();
     for (Workload row : options.workloads()) {
-      System.out.print(table.row(row.name(), measure(row)));
+      Results results = measure(row);
+      System.out.print(table.row(row.name(), results));
+      results
+          .ratio("Havuz", "PgBouncer", Metric.THROUGHPUT)
+          .ifPresent(ratio -> ratios.put(row.name(), ratio));
+    }
+    if (options.chart != null) {
+      Files.writeString(
+          options.chart, Chart.of("Throughput of Havuz, divided by PgBouncer's", ratios));
     }
   }
 

@@ -44,6 +44,12 @@ final class Options {
   @Option(names = "--threads", paramLabel = "N", description = "Havuz's threads (its default).")
   @Nullable Integer threads;
 
+  @Option(
+      names = "--chart",
+      paramLabel = "FILE",
+      description = "Draw the ratios to PgBouncer, as SVG.")
+  @Nullable Path chart;
+
   @Option(names = "--list", description = "Print the names of the chosen rows, and exit.")
   boolean list;
 
@@ -64,6 +70,9 @@ final class Options {
   Optional<String> fault() {
     if (seconds < 1 || rounds < 1 || warmupSeconds() < 1 || (threads != null && threads < 1)) {
       return Optional.of("--seconds, --rounds, --warmup and --threads must be at least 1");
+    }
+    if (chart != null && pgbouncer == null) {
+      return Optional.of("--chart needs --pgbouncer");
     }
     if (workloads().isEmpty()) {
       return Optional.of("no row matches " + rows + "; --list shows their names");

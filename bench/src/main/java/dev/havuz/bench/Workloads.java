@@ -81,6 +81,13 @@ final class Workloads {
       SELECT body FROM notes WHERE id = :id;
       """;
 
+  /** The tenant changes with every request, and is not set in a transaction. */
+  private static final String TENANT_OF_SESSION =
+      TENANT_TRANSACTION.formatted("SET app.tenant = :tenant").replaceAll("(BEGIN|COMMIT);\n", "");
+
+  private static final String EVENT_TABLE =
+      "CREATE TABLE IF NOT EXISTS events (id bigserial PRIMARY KEY, n int)";
+
   private static final String COPY_TABLE =
       MEGABYTE_TABLE + "; CREATE TABLE IF NOT EXISTS sink (line text)";
 
@@ -118,12 +125,19 @@ final class Workloads {
               TENANT_TRANSACTION.formatted("SELECT set_config('app.tenant', :tenant, true)"),
               "-Mextended"),
           row("own-settings-100", 100, TENANT_TABLE, OWN_SETTINGS, "-Mprepared", "-Dfresh=1"),
+          row("tenant-set-100", 100, TENANT_TABLE, TENANT_OF_SESSION, "-Msimple"),
           row("copy-out-2", 2, COPY_TABLE, COPY_OUT),
           row("copy-in-2", 2, COPY_TABLE, COPY_IN),
           row("tls-read-100", 100, NO_SETUP, POINT_READ, "-Mprepared").secured(),
           row("tls-reconnect-10", 10, NO_SETUP, POINT_READ, "-Msimple", "--connect").secured(),
           row("result-1mb-10", 10, MEGABYTE_TABLE, "SELECT line FROM megabyte;", "-Msimple"),
           row("reconnect-10", 10, NO_SETUP, POINT_READ, "-Msimple", "--connect"),
+          row(
+              "insert-100",
+              100,
+              EVENT_TABLE,
+              "INSERT INTO events (n) VALUES (:client_id);",
+              "-Mprepared"),
           // Last, as it leaves dead rows. Not prepared: pgbench prepares synchronously, and would
           // hang while its other clients hold every backend in a transaction.
           row("tpcb-100", 100, NO_SETUP, TPC_B, "-Mextended"));

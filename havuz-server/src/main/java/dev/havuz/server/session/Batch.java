@@ -53,7 +53,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
   private static final long MAX_COST_NANOS = 3_000_000;
 
   /** After this the members go elsewhere, and after each further period the batch is canceled. */
-  private static final Duration STALL = Duration.ofMillis(10);
+  private static final Duration STALL = Duration.ofMillis(5);
 
   private final BackendPool pool;
   private final SessionSettings settings;
