@@ -20,6 +20,7 @@
     <module>bench</module>
     <module>bench-jdbc</module>
     <module>compat</module>
+    <module>soak</module>
   </modules>
 
   <properties>

@@ -50,7 +50,7 @@ final class Pgbench {
       throws Exception {
     Path logs = Files.createDirectory(folder.resolve("transactions"));
     List<String> options = options(row, seconds, samplingRate, logs);
-    Optional<Usage> usage = target.pooler().map(pooler -> new Usage(pooler.handle()));
+    Optional<Usage> usage = target.pooler().map(Usage::new);
     Summary summary = Summary.parse(run(target, options, SLACK.plusSeconds(seconds), usage));
 
     Map<Metric, Double> figures = new EnumMap<>(Metric.class);

@@ -2,11 +2,14 @@ package dev.havuz.testkit.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.havuz.testkit.Command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A running program whose output goes to a file. Closing it ends the program. */
 public final class Child implements AutoCloseable {
@@ -23,6 +26,23 @@ public final class Child implements AutoCloseable {
 
   public ProcessHandle handle() {
     return process.toHandle();
+  }
+
+  public long residentKibibytes() throws IOException {
+    String pid = Long.toString(process.pid());
+    Path status = Path.of("/proc", pid, "status");
+    String figure =
+        Files.exists(status)
+            ? Files.readString(status).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1")
+            : Command.run(List.of("ps", "-o", "rss=", "-p", pid));
+    return Long.parseLong(figure.strip());
+  }
+
+  /** Needs Linux. */
+  public long openDescriptors() throws IOException {
+    try (Stream<Path> open = Files.list(Path.of("/proc", Long.toString(process.pid()), "fd"))) {
+      return open.count();
+    }
   }
 
   public String output() throws IOException {

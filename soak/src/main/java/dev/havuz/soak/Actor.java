@@ -1,0 +1,10 @@
+package dev.havuz.soak;
+
+/** A party to the soak, with a thread of its own. */
+interface Actor extends AutoCloseable {
+  /** Does one thing. Whatever it throws is a finding. */
+  void step() throws Exception;
+
+  @Override
+  default void close() {}
+}
