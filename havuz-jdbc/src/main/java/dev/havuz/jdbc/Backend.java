@@ -21,6 +21,8 @@ final class Backend {
   /** A connection that has not been heard from for this long is checked before it is lent. */
   private static final long TRUST_NANOS = 500_000_000;
 
+  private static final long QUICK_RESET_NANOS = 150_000;
+
   final Connection connection;
   final Session session;
   private final HavuzConfig config;
@@ -33,6 +35,7 @@ final class Backend {
   private volatile @Nullable ConnectionHandle loan;
   private volatile long heardAt;
   private volatile boolean suspect;
+  private boolean resetsQuickly;
 
   @SuppressWarnings("NullAway.Init")
   volatile Slot<Backend> slot;
@@ -41,6 +44,8 @@ final class Backend {
   long grantedAt;
 
   int round;
+
+  Turns.Stage turn = Turns.Stage.NONE;
 
   /** Something done to a connection. */
   interface Work {
@@ -117,6 +122,11 @@ final class Backend {
     return traces.residue != Residue.NONE && session.resets();
   }
 
+  /** Whether its last reset was too quick to be worth waking another thread for. */
+  boolean resetsQuickly() {
+    return resetsQuickly;
+  }
+
   private void undo(Traces traces) throws SQLException {
     // Or the next borrower's rollback would undo our work.
     connection.setAutoCommit(true);
@@ -126,8 +136,10 @@ final class Backend {
       }
     }
     if (needsReset(traces)) {
+      long start = System.nanoTime();
       session.reset(traces.residue);
       heardAt = System.nanoTime();
+      resetsQuickly = heardAt - start < QUICK_RESET_NANOS;
     }
     connection.setAutoCommit(config.isAutoCommit());
   }

@@ -130,10 +130,11 @@ final class Backends implements Connector<Backend> {
   }
 
   private void openFailed(Slot<Backend> slot, SQLException failure) {
-    if (lastFailure == null && !closed) {
+    boolean isFirst = lastFailure == null;
+    lastFailure = failure;
+    if (isFirst && !closed) {
       LOG.warn("{} cannot connect, and keeps trying: {}", name, failure.getMessage());
     }
-    lastFailure = failure;
     pool.openFailed(slot, failure, Failures.isOutage(failure));
   }
 

@@ -19,22 +19,23 @@ import org.jspecify.annotations.Nullable;
  * with no lock. At every {@link #recall} a new round begins, and each goes back through the pool,
  * where limits and lifetimes apply.
  *
- * <p>While somebody waits, a returned connection goes to the first in the queue. The exception is a
- * loan that was briefer than waking a thread: that connection may stay on the shelf until {@link
- * #TURN_NANOS} after the pool granted it. So a waiter loses at most one turn for each before it.
+ * <p>While somebody waits, a returned connection goes to the first in the queue. {@link Turns}
+ * makes the one exception.
  */
 final class Lender {
-  private static final long TURN_NANOS = 1_000_000;
-  private static final long BRIEF_NANOS = 5_000;
+
+  /** A check with less time for it could condemn a good connection. */
+  private static final long LEAST_CHECK_MILLIS = 250;
 
   final Backends backends;
-  final Statistics statistics;
+  private final Statistics statistics;
   private final HavuzConfig config;
   private final Pool<Backend> pool;
   private final Shelf<Backend> shelf;
   private final Threads threads;
   private final AtomicInteger waiting = new AtomicInteger();
   private final AtomicBoolean sweepDue = new AtomicBoolean();
+  private final Turns turns = new Turns();
   private volatile int round;
 
   Lender(HavuzConfig config, Backends backends, Threads threads, Statistics statistics) {
@@ -72,13 +73,13 @@ final class Lender {
     Backend backend = candidate == null ? acquire(deadline) : candidate;
     for (long now = System.nanoTime(); backend.needsCheck(now); now = System.nanoTime()) {
       long left = NANOSECONDS.toMillis(deadline - now);
-      // A check with no time for it would condemn a good connection.
+
       if (left <= 0) {
         backends.release(backend);
         throw timedOut();
       }
       try {
-        backend.check(Math.min(left, config.getValidationTimeout()));
+        backend.check(Math.min(Math.max(left, LEAST_CHECK_MILLIS), config.getValidationTimeout()));
         break;
       } catch (SQLException | RuntimeException e) {
         backends.discard(backend, e);
@@ -101,6 +102,7 @@ final class Lender {
       waiting.decrementAndGet();
       throw unavailable("the queue for connections is full (queueLimit is " + limit + ")");
     }
+    Turns.Stage turn = turns.onAsking();
     Borrower borrower = new Borrower(waiting);
     Slot<Backend> slot = pool.acquire(borrower);
     if (slot != null) {
@@ -114,6 +116,7 @@ final class Lender {
     }
     Backend backend = slot.connection();
     backend.round = round;
+    backend.turn = turn;
     backend.grantedAt = System.nanoTime();
     return backend;
   }
@@ -151,7 +154,7 @@ final class Lender {
     try {
       backend.rollBack(traces);
       // If somebody is waiting for this very connection, a third thread would only delay it.
-      if (backend.needsReset(traces) && waiting.get() == 0) {
+      if (backend.needsReset(traces) && !backend.resetsQuickly() && waiting.get() == 0) {
         backends.restoreLater(backend, traces);
         return;
       }
@@ -166,18 +169,16 @@ final class Lender {
   /** Takes back a clean connection. */
   void takeBack(Backend backend, long lentAt) {
     boolean passing = waiting.get() > 0;
-    if (backend.round != round || (passing && !mayPass(backend, lentAt)) || !shelf.put(backend)) {
+    if (backend.round != round
+        || (passing && !Turns.mayPass(backend, lentAt))
+        || !shelf.put(backend)) {
       backends.release(backend);
+      turns.gave();
     } else if (passing) {
       sweepSoon();
     } else if (waiting.get() > 0) {
       shelf.drain(backends::release);
     }
-  }
-
-  private static boolean mayPass(Backend backend, long lentAt) {
-    long now = System.nanoTime();
-    return now - lentAt < BRIEF_NANOS && now - backend.grantedAt < TURN_NANOS;
   }
 
   /** The thread that shelved a connection past the queue may never come back for it. */
@@ -188,7 +189,7 @@ final class Lender {
             sweepDue.set(false);
             shelf.drain(backends::release);
           },
-          TURN_NANOS,
+          Turns.TURN_NANOS,
           NANOSECONDS);
     }
   }

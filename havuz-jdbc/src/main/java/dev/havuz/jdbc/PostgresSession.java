@@ -35,6 +35,7 @@ final class PostgresSession extends Session {
         END
       LIMIT 1""";
 
+  private static final long CATALOG_NANOS = 2_000_000_000;
   private static final String QUOTE = "$havuz$";
   private static final Pattern PREPARE = Pattern.compile("\\bprepare\\b");
 
@@ -44,6 +45,8 @@ final class PostgresSession extends Session {
   private @Nullable PreparedStatement script;
   private boolean scriptHasInitSql;
   private boolean initPrepares;
+  private boolean hasFoldedState;
+  private long catalogDueAt = System.nanoTime();
 
   PostgresSession(Connection connection, HavuzConfig config) throws SQLException {
     super(connection, config);
@@ -83,10 +86,8 @@ final class PostgresSession extends Session {
             "SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.pg_settings"
                 + " WHERE source = 'session' AND name NOT IN"
                 + " ('transaction_isolation', 'transaction_read_only', 'transaction_deferrable')");
-    String sql =
-        (query(HAS_FOLDED_STATE) == null ? "" : "DISCARD PLANS; ")
-            + SCRUB
-            + ", pg_catalog.set_config(?, ?, false)".repeat(settings.size());
+    String sql = SCRUB + ", pg_catalog.set_config(?, ?, false)".repeat(settings.size());
+    plansMayHoldState();
     initPrepares = initSql != null && residueOf(initSql) == Residue.STATEMENTS;
     if (initSql != null && !initPrepares && !initSql.contains("$havuz")) {
       try {
@@ -138,12 +139,25 @@ final class PostgresSession extends Session {
       execute("DEALLOCATE ALL");
     }
     requireNonNull(script).execute();
+    if (plansMayHoldState()) {
+      execute("DISCARD PLANS");
+    }
     if (takeNotifications.isPresent()) {
       takeNotifications.get().call();
     }
     if (!scriptHasInitSql) {
       runInitSql();
     }
+  }
+
+  /** Asked again now and then, since migrations run after a pool has started. */
+  private boolean plansMayHoldState() throws SQLException {
+    long now = System.nanoTime();
+    if (now - catalogDueAt >= 0) {
+      hasFoldedState = query(HAS_FOLDED_STATE) != null;
+      catalogDueAt = now + CATALOG_NANOS;
+    }
+    return hasFoldedState;
   }
 
   @Override

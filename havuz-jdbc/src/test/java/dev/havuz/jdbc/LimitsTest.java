@@ -124,6 +124,20 @@ class LimitsTest extends PoolFixture {
   }
 
   @Test
+  void onlyATurnPassesTheQueueAndItEnds() throws Exception {
+    try (ConnectionHandle handle = (ConnectionHandle) pool.getConnection()) {
+      Backend backend = handle.backend;
+      assertThat(Turns.mayPass(backend, backend.grantedAt)).isFalse();
+      backend.turn = Turns.Stage.RUNNING;
+      assertThat(Turns.mayPass(backend, backend.grantedAt + Turns.TURN_NANOS - 1)).isTrue();
+      assertThat(Turns.mayPass(backend, backend.grantedAt + Turns.TURN_NANOS)).isFalse();
+      backend.turn = Turns.Stage.FIRST_LOAN;
+      backend.grantedAt -= Turns.TURN_NANOS;
+      assertThat(Turns.mayPass(backend, backend.grantedAt)).as("after a long first loan").isFalse();
+    }
+  }
+
+  @Test
   void anInterruptEndsAWaitAndLosesNoConnection() throws Exception {
     borrow(
         held -> {

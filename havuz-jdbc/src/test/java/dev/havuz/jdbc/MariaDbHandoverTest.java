@@ -200,7 +200,7 @@ class MariaDbHandoverTest extends PoolFixture {
 
   @Test
   void aConnectionIsRetiredBeforeTheServersIdleTimeout() throws Exception {
-    pool.setConnectionInitSql("SET wait_timeout = 1");
+    pool.setConnectionInitSql("SET wait_timeout = 2");
     String id = ask(ID);
     try (Connection root = root()) {
       String newer =

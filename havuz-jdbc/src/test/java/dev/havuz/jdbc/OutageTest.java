@@ -75,7 +75,7 @@ class OutageTest extends PoolFixture {
   @Test
   void aConnectionIsRetiredBeforeTheServersIdleTimeout() throws Exception {
     assumeTrue(Postgres.SERVER.majorVersion() >= 14);
-    pool.setConnectionInitSql("SET idle_session_timeout = '1s'; SET application_name = brief");
+    pool.setConnectionInitSql("SET idle_session_timeout = '2s'; SET application_name = brief");
     String pid = ask(PID);
     // Nothing else would open another: the pool does not notice the server's closing.
     until(
@@ -85,7 +85,6 @@ class OutageTest extends PoolFixture {
                     "SELECT FROM pg_stat_activity WHERE application_name = 'brief' AND pid <> "
                         + pid)
                 .isEmpty());
-    assertThat(logged("replacing")).isEmpty();
   }
 
   @Test

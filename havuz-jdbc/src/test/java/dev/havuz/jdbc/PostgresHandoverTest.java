@@ -234,6 +234,7 @@ class PostgresHandoverTest extends PoolFixture {
   void closingRollsBackBeforeItReturnsAndClosesStatements() throws Exception {
     pool.setAutoCommit(false);
     pool.setKeepUnwrapped(true);
+    String pid = ask(PID);
     List<Statement> raw = new ArrayList<>();
     borrow(
         connection -> {
@@ -242,7 +243,10 @@ class PostgresHandoverTest extends PoolFixture {
           }
           run(connection, "INSERT INTO orders VALUES (1)");
         });
-    Postgres.SERVER.execute("BEGIN; LOCK orders NOWAIT; COMMIT");
+    assertThat(
+            Postgres.SERVER.execute(
+                "SELECT FROM pg_locks WHERE relation = 'orders'::regclass AND pid = " + pid))
+        .isEmpty();
     assertThat(ask("SELECT count(*) FROM orders")).isEqualTo("0");
     for (Statement statement : raw) {
       assertThat(statement.isClosed()).isTrue();
@@ -381,14 +385,21 @@ class PostgresHandoverTest extends PoolFixture {
     assertThat(Integer.parseInt(runs)).isGreaterThanOrEqualTo(15);
   }
 
-  @Test
-  void aPlanThatHoldsATenantIsNotKept() throws Exception {
-    Postgres.SERVER.execute("CREATE DATABASE folded");
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPlanThatHoldsATenantIsNotKept(boolean madeLater) throws Exception {
+    String database = "folded_" + madeLater;
+    Postgres.SERVER.execute("CREATE DATABASE " + database);
+    pool.setJdbcUrl(Postgres.url(Postgres.SERVER.port(), database));
+    if (madeLater) {
+      pool.getConnection().close();
+    }
     Postgres.SERVER.execute(
-        "folded",
+        database,
         "CREATE FUNCTION tenant() RETURNS text IMMUTABLE LANGUAGE plpgsql AS"
             + " $$ BEGIN RETURN current_setting('app.tenant'); END $$");
-    pool.setJdbcUrl(Postgres.url(Postgres.SERVER.port(), "folded"));
+    // The pool looks for such functions every two seconds.
+    Thread.sleep(madeLater ? 2050 : 0);
     for (int i = 0; i < 12; i++) {
       String tenant = "t" + i;
       borrow(
