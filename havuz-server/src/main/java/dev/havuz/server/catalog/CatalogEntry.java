@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * together makes a verdict hold under every {@code search_path}.
  */
 final class CatalogEntry {
-  private static final Pattern DOTTED_NAME = Pattern.compile("[a-z_]\\w*+(\\.[a-z_]\\w*+)++");
+  /** Without the boundary, a long word such as a bytea in hex would take quadratic time. */
+  private static final Pattern DOTTED_NAME =
+      Pattern.compile("(?<!\\w)[a-z_]\\w*+(\\.[a-z_]\\w*+)++");
+
   private static final int MAX_GUESSES = 64;
 
   final long epoch;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 record Signal(int pid, boolean terminates) {
   private static final Pattern PLAIN_CALL =
       Pattern.compile(
-          "(?i)\\s*select\\s+(?:pg_catalog\\.)?pg_(cancel|terminate)_backend\\s*\\(\\s*(?:'?(\\d{10})'?|\\$1)(?:::\\w+)?\\s*\\)\\s*;?\\s*");
+          "(?i)\\s*select\\s+(?:pg_catalog\\.)?pg_(cancel|terminate)_backend\\s*\\(\\s*(?:'?(\\d{10})'?|\\$1)(?:::\\w+)?\\s*\\)\\s*+;?\\s*+");
   private static final Pattern PID = Pattern.compile("\\b\\d{10}\\b");
   private static final Pattern CANCEL = Pattern.compile("(?i)pg_cancel_backend");
   private static final Pattern TERMINATE = Pattern.compile("(?i)pg_terminate_backend");

@@ -29,6 +29,13 @@ class CatalogTest {
   }
 
   @Test
+  void settingsAreGuessedPastAMegabyteOfHex() {
+    String sql = "SELECT f('\\x" + "ab12".repeat(250_000) + "', 'App.tenant')";
+
+    assertThat(Catalog.guessSettings(sql)).containsExactly("app.tenant");
+  }
+
+  @Test
   void aReadIsSuspectUntilItsNamesAreKnown() {
     Scan scan = ScannerTest.scan("SELECT v FROM t");
     assertThat(catalog.verdict(scan, 0).isInert()).isFalse();
