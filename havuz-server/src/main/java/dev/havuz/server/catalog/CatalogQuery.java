@@ -18,6 +18,20 @@ public final class CatalogQuery {
       " JOIN pg_catalog.pg_depend code ON refobjid = r.oid"
           + " AND refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass";
 
+  /**
+   * Leaves out the dependents that bring no code to {@code r}, and that ordinary work makes again
+   * and again: what merely uses it, a new TOAST table, and a partition without triggers.
+   */
+  private static final String BRINGS_CODE =
+      """
+       AND CASE classid
+        WHEN 'pg_catalog.pg_class'::pg_catalog.regclass THEN (
+          SELECT c.relhastriggers OR c.relkind NOT IN ('r', 't')
+          FROM pg_catalog.pg_class c WHERE c.oid = objid)
+        WHEN 'pg_catalog.pg_constraint'::pg_catalog.regclass THEN true
+        ELSE deptype <> 'n' END
+      """;
+
   /** It stands for the triggers of all partitions, which may be thousands. */
   private static final String NEWEST_TRIGGER =
       "(SELECT xmin FROM pg_catalog.pg_trigger ORDER BY oid DESC LIMIT 1) code";
@@ -25,8 +39,11 @@ public final class CatalogQuery {
   /** These take the parameters of a {@link Dependency}, and fail if any of its code has changed. */
   public static final String CHECK_FUNCTION = check("proname", "pg_catalog.pg_proc r", "r");
 
-  public static final String CHECK_WRITTEN_RELATION = checkRelation(DEPENDENTS);
-  public static final String CHECK_RELATION = CHECK_WRITTEN_RELATION + " AND refobjsubid = 0";
+  public static final String CHECK_WRITTEN_RELATION = checkRelation(DEPENDENTS) + BRINGS_CODE;
+  public static final String CHECK_RELATION =
+      checkRelation(DEPENDENTS)
+          + " AND refobjsubid = 0 AND deptype <> 'n'"
+          + " AND classid <> 'pg_catalog.pg_class'::pg_catalog.regclass";
   public static final String CHECK_PARTITIONS = checkRelation(", " + NEWEST_TRIGGER);
 
   /**
@@ -124,7 +141,8 @@ public final class CatalogQuery {
   private static String check(String name, String from, String versioned) {
     return """
         SELECT pg_catalog.int4in(pg_catalog.textout(pg_catalog.textcat('replaced: ', %1$s::pg_catalog.text)))
-        FROM %2$s WHERE %1$s = $1
+        FROM %2$s WHERE %1$s = pg_catalog.convert_from(
+          pg_catalog.decode($1, 'hex'), pg_catalog.getdatabaseencoding())::pg_catalog.name
         AND r.oid::pg_catalog.int8 >= 16384
         AND %3$s.xmin <> ALL ($2::pg_catalog.xid[])
         """

@@ -1,6 +1,9 @@
 package dev.havuz.server.catalog;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
 
 /**
@@ -30,7 +33,7 @@ public final class Dependency {
   Dependency(Kind kind, String name, String versions, int objects, long checkedAt) {
     this.kind = kind;
     this.key = kind + " " + name;
-    this.parameters = List.of(name, versions);
+    this.parameters = List.of(HexFormat.of().formatHex(name.getBytes(ISO_8859_1)), versions);
     this.objects = objects;
     this.confirmedAt = checkedAt;
   }
@@ -53,7 +56,7 @@ public final class Dependency {
     return key;
   }
 
-  /** The name, and an array of the versions. */
+  /** The name, in hex so that no {@code client_encoding} bends it, and an array of the versions. */
   public List<String> parameters() {
     return parameters;
   }

@@ -127,6 +127,7 @@ class SharedPlanTest {
           ALTER TABLE plain ALTER id SET DEFAULT frozen()::int           | INSERT INTO plain DEFAULT VALUES RETURNING id
           CREATE TRIGGER s BEFORE INSERT ON plain FOR ROW EXECUTE FUNCTION stamp() | INSERT INTO plain VALUES (0) RETURNING id
           CREATE TRIGGER s BEFORE INSERT ON part FOR ROW EXECUTE FUNCTION stamp()  | INSERT INTO whole VALUES (0) RETURNING id
+          TRUNCATE whole; ALTER TABLE whole ATTACH PARTITION stamped FOR VALUES IN (1, 2) | INSERT INTO whole VALUES (1) RETURNING id
           """)
   void notTheTenantThroughATableChangedAMomentAgo(String change, String sql) {
     SharedPostgres.resetSchema();
@@ -144,7 +145,9 @@ class SharedPlanTest {
         CREATE POLICY p ON open USING (id::text = frozen());
         CREATE TABLE plain AS SELECT 0 AS id;
         CREATE TABLE whole (id int) PARTITION BY LIST (id);
-        CREATE TABLE part PARTITION OF whole DEFAULT
+        CREATE TABLE part PARTITION OF whole DEFAULT;
+        CREATE TABLE stamped (id int);
+        CREATE TRIGGER s BEFORE INSERT ON stamped FOR ROW EXECUTE FUNCTION stamp()
         """);
     try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
         WireClient first = havuz.client().parameter("app.tenant", "1").connect();
