@@ -192,7 +192,7 @@ public final class BackendPool implements Connector<Backend> {
   public void passThrough(Credentials given, boolean fresh) {
     Credentials previous = credentials;
     if (fresh || previous.equals(Credentials.NONE)) {
-      credentials = given.replacing(previous);
+      credentials = given.replacing(previous, settings.secret());
       if (!credentials.equals(previous)) {
         slots.retryNow();
       }

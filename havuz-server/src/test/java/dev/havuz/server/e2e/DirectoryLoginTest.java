@@ -93,6 +93,29 @@ class DirectoryLoginTest {
       assertThat(refusal(login(user))).hasMessageContaining("LDAP authentication failed");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLoginWithoutThePasswordDoesNotTakeItFromThePool(boolean listedWithSecret)
+        throws IOException {
+      String rules =
+          "local all all trust\nhost pgbouncer all all trust\n"
+              + slapd.fill(
+                  "host all all all ldap ldapurl=\"ldap://127.0.0.1:PORT/BASE?uid?sub\" READER");
+      String key = "A".repeat(43) + "=";
+      havuz
+          .password("ali", listedWithSecret ? "SCRAM-SHA-256$1:c2FsdA==$" + key + ":" + key : "")
+          .setting("auth_type", "hba")
+          .setting("auth_hba_file", Files.writeString(havuz.folder().resolve("hba"), rules))
+          .start();
+      try (WireClient client = login("ali").connect()) {
+        assertServed(WireClient.unix(havuz.folder(), havuz.port()).user("ali").database("app"));
+
+        havuz.admin("PAUSE; RESUME").orThrow();
+
+        assertThat(client.query("SELECT session_user").value()).isEqualTo("ali");
+      }
+    }
+
     private void start(String options) {
       havuz.setting("auth_type", "ldap").setting("auth_ldap_options", slapd.fill(options)).start();
     }
