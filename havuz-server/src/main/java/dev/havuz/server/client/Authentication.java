@@ -122,7 +122,7 @@ final class Authentication implements AuthQuery.Outcome {
             new LoginAttempt(
                 connection.remoteAddress(),
                 !connection.tls().isEmpty(),
-                physical,
+                physical && !leadsToConsole(),
                 client.database(),
                 client.user()));
   }
@@ -226,6 +226,13 @@ final class Authentication implements AuthQuery.Outcome {
       return ACCEPTED;
     }
     return Refused.access("unix socket login rejected", fault);
+  }
+
+  /** A console takes commands whatever the client asks for, so no rule for replication opens it. */
+  private boolean leadsToConsole() {
+    Database database = config.database(client.database());
+    return isForConsole()
+        || (database != null && database.target().dbname().equals(Database.CONSOLE));
   }
 
   private boolean isForConsole() {

@@ -107,6 +107,19 @@ class LoginRulesTest {
   }
 
   @Test
+  void aRuleForReplicationOpensNoConsole() throws IOException {
+    hba("host replication all all trust").setting("admin_users", "admin,app").start();
+    havuz
+        .databaseLine("relayed", "host=127.0.0.1 dbname=pgbouncer user=admin port=" + havuz.port())
+        .reload();
+
+    for (String console : List.of("pgbouncer", "relayed")) {
+      assertThat(refusal(havuz.client().database(console).parameter("replication", "true")))
+          .hasMessageContaining("no authentication method is found");
+    }
+  }
+
+  @Test
   void aPeerIsItsSystemUser() throws IOException {
     String me = System.getProperty("user.name");
     Path maps =
