@@ -1,8 +1,7 @@
 package dev.havuz.pool;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
@@ -22,7 +21,8 @@ public final class Broker<C> {
   final LongSupplier nanoClock;
   final RandomGenerator random;
   final int lanes;
-  private final Set<Pool<C>> pools = ConcurrentHashMap.newKeySet();
+  final Agenda<C> agenda = new Agenda<>();
+  private long tickets;
 
   /**
    * Creates a broker with no pools.
@@ -36,12 +36,19 @@ public final class Broker<C> {
     this.random = random;
   }
 
-  /** Creates an empty pool whose connections also count against {@code caps}. */
+  /**
+   * Creates an empty pool whose connections also count against {@code caps}. List them from the
+   * narrowest to the widest, which is the order in which a pool waits for them.
+   */
   public Pool<C> newPool(Connector<C> connector, PoolLimits limits, List<Cap<C>> caps) {
-    Pool<C> pool = new Pool<>(this, connector, limits, caps);
-    locked(() -> caps.forEach(cap -> cap.pools.add(pool)));
-    pools.add(pool);
-    return pool;
+    lock.lock();
+    try {
+      Pool<C> pool = new Pool<>(this, connector, limits, caps);
+      pool.wake();
+      return pool;
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Creates a cap that is unlimited until {@link Cap#limit(int)} is called. */
@@ -53,11 +60,7 @@ public final class Broker<C> {
   public boolean remove(Pool<C> pool) {
     lock.lock();
     try {
-      if (!pool.isEmpty()) {
-        return false;
-      }
-      pool.caps.all().forEach(cap -> cap.forget(pool));
-      return pools.remove(pool);
+      return pool.leave();
     } finally {
       lock.unlock();
     }
@@ -65,9 +68,14 @@ public final class Broker<C> {
 
   /** Makes the decisions that time alone brings about. Time-outs are as fine as its period. */
   public void tick() {
-    for (Pool<C> pool : pools) {
-      locked(pool::tick);
-    }
+    List<Pool<C>> due = new ArrayList<>();
+    locked(() -> due.addAll(agenda.due(nanoClock.getAsLong())));
+    due.forEach(pool -> locked(pool::tick));
+  }
+
+  /** A number that is greater than all before it. */
+  long nextTicket() {
+    return tickets++;
   }
 
   void locked(Runnable action) {

@@ -2,23 +2,29 @@ package dev.havuz.pool;
 
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.NavigableSet;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeSet;
 
 /**
  * A limit on the connections of several pools together. When it is reached, connections move from
  * pools that have more to pools that have fewer: one is closed there, and its heir opens one.
+ * {@link Share} has the rules. Lending and releasing change nothing here.
  */
 public final class Cap<C> {
   private final Broker<C> broker;
-  final Set<Pool<C>> pools = new LinkedHashSet<>();
 
-  /** Pools that would open a connection but for this cap. */
-  final Set<Pool<C>> starving = new LinkedHashSet<>();
+  /** What counts against the limit. There are no more of these with many pools than with few. */
+  final Set<Slot<C>> slots = new LinkedHashSet<>();
+
+  /** The pools that have run into the limit, neediest first. Some may have been served since. */
+  final NavigableSet<Share<C>> queue = new TreeSet<>(Comparator.<Share<C>>naturalOrder());
 
   private int limit;
-  int connections;
   int closing;
+
+  /** Empty places that are kept for pools which need one under another cap too. */
+  int kept;
 
   Cap(Broker<C> broker) {
     this.broker = broker;
@@ -26,56 +32,39 @@ public final class Cap<C> {
 
   /** Sets the limit; 0 lifts it. Connections above a lowered limit close as they come back. */
   public void limit(int limit) {
-    broker.locked(() -> this.limit = limit);
+    broker.locked(
+        () -> {
+          this.limit = limit;
+          if (isExceeded()) {
+            slots.forEach(slot -> slot.pool.wake());
+          }
+          offerFreePlaces(broker.nanoClock.getAsLong());
+        });
   }
 
   /** Connections that count against this cap, those being opened or closed included. */
   public int connections() {
     broker.lock.lock();
     try {
-      return connections;
+      return slots.size();
     } finally {
       broker.lock.unlock();
     }
   }
 
-  boolean isFull() {
-    return limit > 0 && connections >= limit;
+  /** Whether a pool for which {@code own} places are kept would find none. */
+  boolean isFull(int own) {
+    return limit > 0 && slots.size() + kept - own >= limit;
   }
 
+  /** Whether a lowered limit still has too many connections under it. */
   boolean isExceeded() {
-    return limit > 0 && connections - closing > limit;
+    return limit > 0 && slots.size() - closing > limit;
   }
 
-  void forget(Pool<C> pool) {
-    pools.remove(pool);
-    starving.remove(pool);
-  }
-
-  /**
-   * The starving pool with the best claim to a place that {@code donor} gives up: the smallest, and
-   * then the one that has waited longest.
-   */
-  @Nullable Pool<C> neediest(Pool<C> donor) {
-    if (starving.isEmpty()) {
-      return null;
+  void offerFreePlaces(long now) {
+    while (!queue.isEmpty() && !isFull(0)) {
+      queue.first().retry(now);
     }
-    starving.removeIf(pool -> !pool.isStarving());
-    return starving.stream()
-        .filter(pool -> pool.caps.couldUsePlaceUnder(donor.caps))
-        .min(Comparator.<Pool<C>>comparingInt(Pool::share).thenComparingLong(Pool::waitingSince))
-        .orElse(null);
-  }
-
-  /** The connection under this cap that has been idle for longest. */
-  @Nullable Slot<C> longestIdle() {
-    Slot<C> longest = null;
-    for (Pool<C> pool : pools) {
-      Slot<C> slot = pool.longestIdle();
-      if (slot != null && (longest == null || slot.idleSince - longest.idleSince < 0)) {
-        longest = slot;
-      }
-    }
-    return longest;
   }
 }

@@ -2,6 +2,7 @@ package dev.havuz.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,7 @@ public final class Slot<C> {
   }
 
   final Pool<C> pool;
+  final List<Cap<C>> caps;
   final int generation;
   final double lifetimeShare;
   State state = State.OPENING;
@@ -40,15 +42,16 @@ public final class Slot<C> {
   boolean reserve;
 
   /** The pool that gets this place once the connection has closed. */
-  @Nullable Pool<C> heir;
+  @Nullable Share<C> heir;
 
   /** The waiter that gets this connection, or the next in this place, ahead of all others. */
   @Nullable Waiter<C> claimant;
 
-  Slot(Pool<C> pool, int lane, int generation, double lifetimeShare) {
+  Slot(Pool<C> pool, int lane, double lifetimeShare) {
     this.pool = pool;
     this.lane = lane;
-    this.generation = generation;
+    this.caps = pool.share.caps();
+    this.generation = pool.census.generation();
     this.lifetimeShare = lifetimeShare;
   }
 
@@ -74,7 +77,7 @@ public final class Slot<C> {
 
   /** Whether it will be closed as soon as it is free; only a hint, like the state. */
   public boolean isObsolete() {
-    return doomed || generation != pool.generation;
+    return doomed || generation != pool.census.generation();
   }
 
   /** The state; only a hint unless the caller holds the slot. */

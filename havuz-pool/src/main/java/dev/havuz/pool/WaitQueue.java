@@ -76,6 +76,12 @@ final class WaitQueue<C> {
     return first;
   }
 
+  /** For how long the first waiter has been here. */
+  long longestWait(long now) {
+    Waiter<C> first = first();
+    return first == null ? 0 : now - first.since;
+  }
+
   /** The waiter that has {@code ahead} others before it, which must be few. */
   @Nullable Waiter<C> at(int ahead) {
     List<Waiter<C>> front = new ArrayList<>();

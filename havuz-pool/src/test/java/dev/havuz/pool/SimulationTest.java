@@ -115,7 +115,11 @@ class SimulationTest {
       sizes.forEach((pool, size) -> assertThat(pool.status().connections()).isBetween(0, size));
       caps.forEach(
           (cap, limit) ->
-              assertThat(cap.pools.stream().mapToInt(pool -> pool.status().connections()).sum())
+              assertThat(
+                      sizes.keySet().stream()
+                          .filter(pool -> pool.share.caps().contains(cap))
+                          .mapToInt(pool -> pool.status().connections())
+                          .sum())
                   .isEqualTo(cap.connections())
                   .isLessThanOrEqualTo(limit));
     }

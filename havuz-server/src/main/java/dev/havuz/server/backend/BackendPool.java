@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,6 +48,7 @@ public final class BackendPool implements Connector<Backend> {
   private final Pools pools;
   private final PooledDatabase database;
   private final String user;
+  private final Cap<Backend> userCap;
   private final Pool<Backend> slots;
   private final Set<Backend> backends = ConcurrentHashMap.newKeySet();
   private final AtomicInteger clients = new AtomicInteger();
@@ -75,7 +77,8 @@ public final class BackendPool implements Connector<Backend> {
     this.database = database;
     this.user = user;
     this.settings = settings;
-    this.slots = pools.broker().newPool(this, settings.limits(), List.of(database.cap(), userCap));
+    this.userCap = userCap;
+    this.slots = pools.broker().newPool(this, settings.limits(), caps(settings));
   }
 
   public PooledDatabase database() {
@@ -149,6 +152,7 @@ public final class BackendPool implements Connector<Backend> {
   public boolean hasSingleSlot() {
     PoolSettings current = settings;
     return current.limits().size() == 1
+        || current.target().hosts().stream().anyMatch(host -> pools.servers().limit(host) == 1)
         || current.config().get(Settings.MAX_DB_CONNECTIONS, current.database(), null) == 1
         || current.config().get(Settings.MAX_USER_CONNECTIONS, current.database(), user) == 1;
   }
@@ -360,6 +364,7 @@ public final class BackendPool implements Connector<Backend> {
     settings = next;
     slots.configure(next.limits());
     if (!next.target().equals(previous.target())) {
+      slots.moveUnder(caps(next));
       reconnect();
     }
     ServerTarget was = previous.target();
@@ -370,6 +375,14 @@ public final class BackendPool implements Connector<Backend> {
       dismissListener(RECONFIGURED);
     }
     slots.retryNow();
+  }
+
+  /** Any host of a list may end up with all of the connections, so each counts them all. */
+  private List<Cap<Backend>> caps(PoolSettings of) {
+    return Stream.concat(
+            Stream.of(database.cap(), userCap),
+            of.target().hosts().stream().distinct().map(pools.servers()::cap))
+        .toList();
   }
 
   private void renew() {

@@ -74,7 +74,8 @@ public final class Errand implements Backend.Holder, Reply {
 
   /** Runs SQL that must succeed and leave the backend idle, which is otherwise closed. */
   public static void query(Backend backend, String purpose, String sql, Runnable then) {
-    new Errand(backend, purpose).query(sql, then);
+    Errand errand = new Errand(backend, purpose);
+    errand.query(sql, errand, then);
   }
 
   /** Removes all that clients may have left, or closes the backend. */
@@ -115,8 +116,13 @@ public final class Errand implements Backend.Holder, Reply {
 
   /** Like {@link #attempt}, for a Query. */
   void attempt(String sql, Consumer<@Nullable ErrorResponse> then) {
+    attempt(sql, this, then);
+  }
+
+  /** Like {@link #attempt}, for a Query whose answer goes to {@link Rows} of this errand. */
+  void attempt(String sql, Reply reply, Consumer<@Nullable ErrorResponse> then) {
     mayFail = true;
-    query(sql, () -> then.accept(error));
+    query(sql, reply, () -> then.accept(error));
   }
 
   @Override
@@ -162,10 +168,10 @@ public final class Errand implements Backend.Holder, Reply {
     finish();
   }
 
-  private void query(String sql, Runnable then) {
+  private void query(String sql, Reply reply, Runnable then) {
     isQuery = true;
     backend.statements().setUnderOwnName("", null);
-    FrontendMessage.query(backend.sender().request(Request.QUERY, this), Wire.fromText(sql));
+    FrontendMessage.query(backend.sender().request(Request.QUERY, reply), Wire.fromText(sql));
     send(then);
   }
 

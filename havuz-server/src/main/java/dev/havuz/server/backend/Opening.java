@@ -118,6 +118,20 @@ final class Opening {
     if (settings.logConnections()) {
       LOG.info("{} new connection to server (from {})", backend, connection.local());
     }
+    pool.pools()
+        .servers()
+        .learnFrom(
+            backend,
+            error -> {
+              if (error == null) {
+                runConnectQuery(backend);
+              } else {
+                prepared(backend, error);
+              }
+            });
+  }
+
+  private void runConnectQuery(Backend backend) {
     String connectQuery = settings.target().connectQuery();
     if (connectQuery == null) {
       pool.opened(backend);

@@ -51,6 +51,7 @@ public final class Pools implements AutoCloseable {
   private final ServerAuthenticator authenticator = new ServerAuthenticator(random);
   private final AtomicLong connectionIds = new AtomicLong();
   private final Broker<Backend> broker;
+  private final Servers servers;
   private final Map<String, PooledDatabase> databases = new TreeMap<>();
   private final Map<String, Cap<Backend>> userCaps = new HashMap<>();
   private final Map<Key, BackendPool> current = new HashMap<>();
@@ -75,6 +76,7 @@ public final class Pools implements AutoCloseable {
         new Resolver(
             config, (name, addresses) -> pools().forEach(pool -> pool.hostMoved(name, addresses)));
     this.broker = new Broker<>(transport.lanes(), System::nanoTime, new SplittableRandom());
+    this.servers = new Servers(broker, config);
     configure(config, tls);
     every(TICK_MILLIS, broker::tick);
     every(UPKEEP_MILLIS, this::upkeep);
@@ -113,6 +115,7 @@ public final class Pools implements AutoCloseable {
     databases.keySet().removeIf(name -> config.database(name) == null);
     databases.forEach((name, db) -> db.configure(config, requireNonNull(config.database(name))));
     userCaps.forEach(this::limit);
+    servers.configure(config);
     resolver.configure(config, hostNames());
     for (Database entry : config.databases()) {
       database(entry);
@@ -160,6 +163,10 @@ public final class Pools implements AutoCloseable {
 
   public Resolver resolver() {
     return resolver;
+  }
+
+  public Servers servers() {
+    return servers;
   }
 
   public Peers peers() {
@@ -307,6 +314,7 @@ public final class Pools implements AutoCloseable {
                       && !db.isPaused()
                       && !db.isDisabled()
                       && !used.contains(db));
+      userCaps.keySet().retainAll(all.stream().map(BackendPool::user).collect(Collectors.toSet()));
     }
   }
 }

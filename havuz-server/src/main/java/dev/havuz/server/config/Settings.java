@@ -277,6 +277,14 @@ public final class Settings {
           perDatabase("max_db_connections"),
           ZERO_INHERITS);
 
+  public static final Setting<Optional<Integer>> MAX_SERVER_CONNECTIONS =
+      define(
+          "max_server_connections",
+          ValueTypes.COUNT_OR_AUTO,
+          "auto",
+          "Server connections to one host and port, over all pools. `auto` is that server's"
+              + " `max_connections` less its reserved slots. 0 is no limit.");
+
   public static final Setting<Integer> MAX_USER_CONNECTIONS =
       define(
           "max_user_connections",

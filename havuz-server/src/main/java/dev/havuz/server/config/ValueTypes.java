@@ -24,6 +24,11 @@ final class ValueTypes {
 
   static final ValueType<Integer> COUNT = integer(0, Integer.MAX_VALUE);
 
+  static final ValueType<Optional<Integer>> COUNT_OR_AUTO =
+      ValueType.canonical(
+          "number or auto",
+          ValueTypes::countOrAuto,
+          count -> count.map(String::valueOf).orElse("auto"));
   static final ValueType<Boolean> FLAG =
       ValueType.canonical("0 or 1", ValueTypes::flag, on -> on ? "1" : "0");
 
@@ -89,6 +94,16 @@ final class ValueTypes {
               "expected one of " + all + Suggestion.nearest(word, words).orElse(""));
         };
     return ValueType.canonical(all, parser, E::toString);
+  }
+
+  private static Optional<Integer> countOrAuto(String text) throws InvalidValue {
+    try {
+      return Text.lower(text).equals("auto")
+          ? Optional.empty()
+          : Optional.of(integer(text, 0, Integer.MAX_VALUE));
+    } catch (InvalidValue e) {
+      throw new InvalidValue("expected auto, or a whole number from 0 to " + Integer.MAX_VALUE);
+    }
   }
 
   private static Optional<String> checkQuery(String text) {

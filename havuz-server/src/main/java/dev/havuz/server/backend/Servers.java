@@ -1,0 +1,152 @@
+package dev.havuz.server.backend;
+
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Replication;
+import dev.havuz.pool.Broker;
+import dev.havuz.pool.Cap;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Host;
+import dev.havuz.server.config.Settings;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The cap of each PostgreSQL server, which is {@code max_server_connections}. Thread-safe. */
+public final class Servers {
+  private static final Logger LOG = LoggerFactory.getLogger(Servers.class);
+
+  /** Holds until a server has been asked, so that a crowd at start-up does not overrun it. */
+  private static final int FIRST_GUESS = 8;
+
+  /** A restart can change the answer, and is always followed by new connections. */
+  private static final Duration ASK_INTERVAL = Duration.ofSeconds(5);
+
+  /** The last of these came with PostgreSQL 16. */
+  private static final String SLOTS_QUERY =
+      "SELECT pg_catalog.current_setting('max_connections'),"
+          + " pg_catalog.current_setting('superuser_reserved_connections'),"
+          + " COALESCE(pg_catalog.current_setting('reserved_connections', true), '0')";
+
+  private final Broker<Backend> broker;
+  private final Map<Host, Server> servers = new HashMap<>();
+  private Config config;
+
+  private final class Server {
+    final Cap<Backend> cap = broker.newCap();
+    long askAt = System.nanoTime();
+
+    /** The connections that it takes from ordinary users; 0 if it does not say. */
+    int slots = FIRST_GUESS;
+
+    boolean answered;
+
+    Server() {
+      cap.limit(limit());
+    }
+
+    /** The one place that decides a server's limit. */
+    int limit() {
+      return config.get(Settings.MAX_SERVER_CONNECTIONS).orElse(slots);
+    }
+  }
+
+  Servers(Broker<Backend> broker, Config config) {
+    this.broker = broker;
+    this.config = config;
+  }
+
+  /** How many connections this process may have to a server; 0 is any number. */
+  public synchronized int limit(Host host) {
+    return server(host).limit();
+  }
+
+  synchronized Cap<Backend> cap(Host host) {
+    return server(host).cap;
+  }
+
+  synchronized void configure(Config config) {
+    this.config = config;
+    servers.values().forEach(server -> server.cap.limit(server.limit()));
+  }
+
+  /**
+   * Asks a new backend how many its server takes, if that is due. Calls {@code then} with null, or
+   * with why the backend has been closed.
+   */
+  void learnFrom(Backend backend, Consumer<@Nullable ErrorResponse> then) {
+    Opening.Origin origin = Opening.Origin.of(backend.connection());
+    if (backend.replication() != Replication.NONE) {
+      // It may run no SQL, and PostgreSQL counts it apart.
+      guess(origin, 0);
+      then.accept(null);
+    } else if (startAsking(origin.host())) {
+      Errand errand = new Errand(backend, "reading max_connections");
+      Errand.Rows rows = errand.new Rows();
+      errand.attempt(
+          SLOTS_QUERY,
+          rows,
+          error -> {
+            learn(origin, slots(rows.all()), backend.isOpen());
+            then.accept(backend.isOpen() ? null : error);
+          });
+    } else {
+      then.accept(null);
+    }
+  }
+
+  private static int slots(List<List<@Nullable String>> rows) {
+    if (rows.size() != 1 || rows.get(0).size() != 3) {
+      return 0;
+    }
+    try {
+      List<Integer> row =
+          rows.get(0).stream().map(value -> Integer.valueOf(String.valueOf(value))).toList();
+      return Math.max(1, row.get(0) - row.get(1) - row.get(2));
+    } catch (NumberFormatException e) {
+      return 0;
+    }
+  }
+
+  private synchronized boolean startAsking(Host host) {
+    Server server = server(host);
+    long now = System.nanoTime();
+    boolean due = config.get(Settings.MAX_SERVER_CONNECTIONS).isEmpty() && now - server.askAt >= 0;
+    if (due) {
+      server.askAt = now + ASK_INTERVAL.toNanos();
+    }
+    return due;
+  }
+
+  private synchronized void learn(Opening.Origin origin, int slots, boolean alive) {
+    Server server = server(origin.host());
+    if (slots == 0 && !server.answered && server.slots != 0 && alive) {
+      LOG.warn("{} does not tell its max_connections; set max_server_connections", origin.host());
+    }
+    if (slots > 0) {
+      server.answered = true;
+      server.slots = slots;
+      server.cap.limit(server.limit());
+    }
+    guess(origin, slots);
+  }
+
+  /** The hosts of a list are taken to be alike, since a standby may never be asked. */
+  private synchronized void guess(Opening.Origin origin, int slots) {
+    for (Host host : origin.settings().target().hosts()) {
+      Server server = server(host);
+      if (!server.answered) {
+        server.slots = slots;
+        server.cap.limit(server.limit());
+      }
+    }
+  }
+
+  private Server server(Host host) {
+    return servers.computeIfAbsent(host, unknown -> new Server());
+  }
+}
