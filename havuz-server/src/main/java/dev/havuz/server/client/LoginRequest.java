@@ -134,9 +134,9 @@ record LoginRequest(
     if (!word.startsWith("-c") && !word.startsWith("--")) {
       throw new Refusal(
           SqlState.SYNTAX_ERROR,
-          "unsupported option \""
+          "unsupported options startup parameter: only '-c config=val' and '--config=val' are allowed, not \""
               + Wire.toText(word)
-              + "\": only -c name=value and --name=value are allowed");
+              + "\"");
     }
     String assignment = word.equals("-c") && words.hasNext() ? words.next() : word.substring(2);
     int equals = assignment.indexOf('=');
