@@ -73,9 +73,12 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
   }
 
   void ran(Residue residue) {
-    traces.ran = true;
-    traces.uncommitted = true;
-    traces.residue = traces.residue.and(residue);
+    // Not written again for each statement: another thread's loan may share the cache line.
+    if (!traces.uncommitted || residue.compareTo(traces.residue) > 0) {
+      traces.ran = true;
+      traces.uncommitted = true;
+      traces.residue = traces.residue.and(residue);
+    }
   }
 
   void unwrapped() {

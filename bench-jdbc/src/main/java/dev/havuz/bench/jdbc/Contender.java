@@ -29,10 +29,10 @@ public enum Contender {
         yield new HikariDataSource(config);
       }
       case AGROAL -> {
+        // No initial size: a borrower that races with that filling can wait out its time-out.
         AgroalDataSourceConfigurationSupplier config = new AgroalDataSourceConfigurationSupplier();
         config
             .connectionPoolConfiguration()
-            .initialSize(size)
             .minSize(size)
             .maxSize(size)
             .acquisitionTimeout(Duration.ofSeconds(30))
