@@ -33,10 +33,14 @@ find_java() {
   fi
 }
 
+java_home() {
+  binary=$(readlink -f -- "$java" 2>/dev/null) || binary=$java
+  printf '%s' "${binary%/bin/java}"
+}
+
 # Asking Java costs a start of the JVM, so that is only for shims, which have no release file.
 java_version() {
-  binary=$(readlink -f -- "$java" 2>/dev/null) || binary=$java
-  release=${binary%/bin/java}/release
+  release=$(java_home)/release
   if [ -r "$release" ]; then
     sed -n 's/^JAVA_VERSION="\(.*\)"$/\1/p' "$release"
   else

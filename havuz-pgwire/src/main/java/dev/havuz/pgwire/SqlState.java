@@ -12,6 +12,7 @@ public final class SqlState {
   public static final String INVALID_CATALOG_NAME = "3D000";
   public static final String INSUFFICIENT_PRIVILEGE = "42501";
   public static final String SYNTAX_ERROR = "42601";
+  public static final String OUT_OF_MEMORY = "53200";
   public static final String TOO_MANY_CONNECTIONS = "53300";
   public static final String PROGRAM_LIMIT_EXCEEDED = "54000";
   public static final String OBJECT_NOT_IN_PREREQUISITE_STATE = "55000";

@@ -33,6 +33,9 @@ public final class Havuz implements Control, AutoCloseable {
   private static final Duration STATS_CHECK = Duration.ofMillis(200);
   private static final Duration LAST_WORDS = Duration.ofSeconds(1);
 
+  /** How long a shutdown lends backends, for the transactions that have begun without one. */
+  private static final Duration LAST_LOANS = Duration.ofSeconds(5);
+
   private final Transport transport;
   private final Workers hashers;
   private final Pools pools;
@@ -206,10 +209,23 @@ public final class Havuz implements Control, AutoCloseable {
       stop();
     } else if (how == Shutdown.WAIT_FOR_CLIENTS) {
       stopWhen(() -> clients.admitted() == 0, "client connections dropped, exiting");
+    } else if (maintenance.hasDeferredTransactions()) {
+      afterwards(
+          within(LAST_LOANS, () -> !maintenance.hasDeferredTransactions()), this::stopWhenDrained);
     } else {
-      maintenance.drain();
-      stopWhen(maintenance::isDrained, "server connections dropped, exiting");
+      stopWhenDrained();
     }
+  }
+
+  private void stopWhenDrained() {
+    maintenance.drain();
+    stopWhen(maintenance::isDrained, "server connections dropped, exiting");
+  }
+
+  /** Completes once the condition holds or the time is up. */
+  private CompletableFuture<?> within(Duration limit, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    return control.when(() -> System.nanoTime() - deadline > 0 || condition.getAsBoolean());
   }
 
   private void stopWhen(BooleanSupplier condition, String message) {
@@ -226,13 +242,8 @@ public final class Havuz implements Control, AutoCloseable {
       return;
     }
     ending = true;
-    long deadline = System.nanoTime() + LAST_WORDS.toNanos();
-    CompletableFuture<?> quiet =
-        control.when(
-            () ->
-                System.nanoTime() - deadline > 0
-                    || (clients.all().isEmpty() && maintenance.isDrained()));
-    afterwards(quiet, this::finish);
+    afterwards(
+        within(LAST_WORDS, () -> clients.all().isEmpty() && maintenance.isDrained()), this::finish);
     listeners.close();
     maintenance.drain();
     clients.all().forEach(client -> client.terminate(Maintenance.SHUTTING_DOWN));

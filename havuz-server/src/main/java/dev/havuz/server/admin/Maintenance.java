@@ -85,6 +85,15 @@ public final class Maintenance {
         });
   }
 
+  /**
+   * Whether some client has been told that its transaction has begun, and still needs a backend.
+   */
+  public boolean hasDeferredTransactions() {
+    return clients.all().stream()
+        .map(Client::session)
+        .anyMatch(session -> session != null && session.hasDeferredTransaction());
+  }
+
   /** Pauses every database for good, and turns away who waits. Only on the control thread. */
   public void drain() {
     draining = true;

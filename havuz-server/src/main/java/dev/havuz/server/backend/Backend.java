@@ -329,7 +329,7 @@ public final class Backend implements Connection.Listener {
 
   @Override
   public void onClosed() {
-    fail("server conn crashed?");
+    fail(connection.explain("server conn crashed?"));
     pool.closed(this);
   }
 

@@ -8,6 +8,7 @@ import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
+import dev.havuz.server.resource.Heap;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,11 +24,20 @@ import org.slf4j.LoggerFactory;
 public final class Errand implements Backend.Holder, Reply {
   private static final Logger LOG = LoggerFactory.getLogger(Errand.class);
 
+  /** A session can make the answers about itself as long as it likes. */
+  public static final int MAX_ROW_BYTES = Heap.share(64, 8);
+
+  public static final ErrorResponse TOO_MUCH =
+      ErrorResponse.error(SqlState.PROGRAM_LIMIT_EXCEEDED, "the answer is too long");
+
+  private static final int ROW_OVERHEAD_BYTES = 128;
+
   private final Backend backend;
   private final String purpose;
   private final @Nullable ScheduledFuture<?> deadline;
   private @Nullable Runnable then;
   private @Nullable ErrorResponse error;
+  private long rowBytes;
   private boolean mayFail;
   private boolean isQuery;
   private boolean rolledBack;
@@ -51,7 +61,10 @@ public final class Errand implements Backend.Holder, Reply {
       }
       if (message.isOversized()) {
         error = ErrorResponse.error(SqlState.PROGRAM_LIMIT_EXCEEDED, "a row is too long");
+      } else if (rowBytes > MAX_ROW_BYTES) {
+        error = TOO_MUCH;
       } else {
+        rowBytes += ROW_OVERHEAD_BYTES + message.size();
         all.add(message.body().values());
       }
       return false;

@@ -1,8 +1,8 @@
 package dev.havuz.server.backend;
 
+import dev.havuz.server.resource.Heap;
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -18,6 +18,12 @@ public final class StatementCache {
   public static final Object OTHER = new Object();
 
   private static final int MAX_KEPT_COMMANDS = 16;
+  private static final int MAX_SHARED_BYTES = Heap.share(16, 32);
+
+  /** A key that keeps the text of its statement in memory. */
+  public interface Weighty {
+    int bytes();
+  }
 
   private final LinkedHashMap<Object, String> shared = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, Object> underOwnName = new HashMap<>();
@@ -28,6 +34,7 @@ public final class StatementCache {
   private int keptCommands;
   private final ArrayDeque<String> unwanted = new ArrayDeque<>();
   private long named;
+  private long sharedBytes;
 
   public String newName() {
     return OwnNames.PREFIX + ++named;
@@ -43,6 +50,8 @@ public final class StatementCache {
     String replaced = shared.put(key, name);
     if (replaced != null) {
       unwanted.add(replaced);
+    } else {
+      sharedBytes += bytesOf(key);
     }
   }
 
@@ -75,6 +84,7 @@ public final class StatementCache {
 
   void deallocatedAll() {
     shared.clear();
+    sharedBytes = 0;
     chores.clear();
     keptCommands = 0;
     unwanted.clear();
@@ -96,12 +106,13 @@ public final class StatementCache {
     return shared.size();
   }
 
-  /** Discards the least recently used shared statements, until {@code limit} are left. */
+  /** Discards the least recently used shared statements, until {@code limit} are left and fit. */
   void trim(int limit) {
-    while (shared.size() > Math.max(0, limit)) {
-      Iterator<String> eldest = shared.values().iterator();
-      unwanted.add(eldest.next());
-      eldest.remove();
+    while (!shared.isEmpty() && (shared.size() > limit || sharedBytes > MAX_SHARED_BYTES)) {
+      Map.Entry<Object, String> eldest = shared.entrySet().iterator().next();
+      unwanted.add(eldest.getValue());
+      sharedBytes -= bytesOf(eldest.getKey());
+      shared.remove(eldest.getKey());
     }
   }
 
@@ -138,5 +149,9 @@ public final class StatementCache {
 
   @Nullable String nextUnwanted() {
     return unwanted.poll();
+  }
+
+  private static int bytesOf(Object key) {
+    return key instanceof Weighty weighty ? weighty.bytes() : 0;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.havuz.server.resource.Heap;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.HashMap;
@@ -32,19 +33,19 @@ public final class Catalog {
   /** Answers last this many times as long as they took to get, so a vast catalog costs little. */
   private static final int LIFE_PER_COST = 50;
 
-  private static final int MAX_ENTRIES = 50_000;
-  private static final int MAX_SCAN_BYTES = 8 << 20;
+  private static final int MAX_ENTRIES = Heap.share(25, 8) / 512;
+  private static final int MAX_SCAN_BYTES = Heap.share(8, 16);
   private static final int MAX_CACHED_SQL = 64 * 1024;
 
   /** The most names that one verdict follows, and that one lookup adds to those it must ask. */
-  private static final int MAX_NAMES = 4096;
+  static final int MAX_NAMES = 4096;
 
   private final Cache<String, CatalogEntry> entries =
       Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
   private final Cache<Shape, Scan> scans =
       Caffeine.newBuilder()
           .maximumWeight(MAX_SCAN_BYTES)
-          .<Shape, Scan>weigher((shape, scan) -> shape.weight() + 64 * scan.names.size() + 512)
+          .<Shape, Scan>weigher((shape, scan) -> shape.weight() + scan.bytes())
           .executor(Runnable::run)
           .build();
 

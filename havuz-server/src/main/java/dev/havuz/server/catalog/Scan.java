@@ -86,6 +86,15 @@ public final class Scan {
     return footprint;
   }
 
+  /** About how much memory it takes. */
+  public int bytes() {
+    int bytes = 512 + 64 * (names.size() + commands.size() + resets.size());
+    for (Command command : commands) {
+      bytes += command.body().length();
+    }
+    return bytes;
+  }
+
   public Form form() {
     return form;
   }

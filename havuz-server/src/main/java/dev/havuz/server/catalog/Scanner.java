@@ -366,7 +366,9 @@ public final class Scanner {
   private void note(String name) {
     boolean ascii = SqlText.isAscii(name);
     scan.nonAsciiName |= !ascii;
-    if (ascii || Wire.fromText(Wire.toText(name)).equals(name)) {
+    if (scan.names.size() >= Catalog.MAX_NAMES) {
+      act(Effect.RUNS_UNKNOWN_CODE);
+    } else if (ascii || Wire.fromText(Wire.toText(name)).equals(name)) {
       scan.names.add(name);
     } else {
       act(Effect.RUNS_UNKNOWN_CODE);

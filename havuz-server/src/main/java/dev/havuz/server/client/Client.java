@@ -171,6 +171,16 @@ public final class Client implements Session.Owner {
   }
 
   @Override
+  public boolean isMemoryShort() {
+    return clients.heap().isShort();
+  }
+
+  @Override
+  public boolean isShuttingDown() {
+    return clients.isRefusing();
+  }
+
+  @Override
   public void disconnect(@Nullable ErrorResponse error, String reason) {
     if (disconnected) {
       return;

@@ -81,6 +81,8 @@ final class ClientLogin implements Connection.Listener {
   void start(boolean overloaded) {
     if (overloaded) {
       refuse(tooManyClients().toFatal());
+    } else if (connection.descriptor() >= clients.descriptors().forConnections()) {
+      refuse(outOfDescriptors().toFatal());
     } else if (connection.isOpen()) {
       LOG.debug("{} connected", client);
       connection.tune(config);
@@ -225,11 +227,8 @@ final class ClientLogin implements Connection.Listener {
       throw new Refusal(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "SSL required");
     }
     boolean toConsole = asked.database().equals(Database.CONSOLE);
-    if (!toConsole && clients.isRefusing()) {
-      throw new Refusal(SqlState.ADMIN_SHUTDOWN, "pooler is shutting down");
-    }
-    if (!toConsole && !client.admit()) {
-      throw tooManyClients();
+    if (!toConsole) {
+      admit();
     }
     if (asked.version() != packet.version() || !asked.unknownOptions().isEmpty()) {
       BackendMessage.negotiateProtocolVersion(
@@ -241,6 +240,21 @@ final class ClientLogin implements Connection.Listener {
         new Authentication(
             clients, client, binding, asked.replication() == Replication.PHYSICAL, this::resume);
     authentication.start();
+  }
+
+  private void admit() throws Refusal {
+    if (clients.isRefusing()) {
+      throw new Refusal(SqlState.ADMIN_SHUTDOWN, "pooler is shutting down");
+    }
+    if (connection.descriptor() >= clients.descriptors().forClients()) {
+      throw outOfDescriptors();
+    }
+    if (clients.heap().isShort()) {
+      throw new Refusal(SqlState.OUT_OF_MEMORY, "no more connections allowed (out of memory)");
+    }
+    if (!client.admit()) {
+      throw tooManyClients();
+    }
   }
 
   private boolean takePassword() {
@@ -391,6 +405,11 @@ final class ClientLogin implements Connection.Listener {
 
   private void refuse(ErrorResponse error) {
     client.disconnect(error, error.message());
+  }
+
+  private static Refusal outOfDescriptors() {
+    return new Refusal(
+        SqlState.TOO_MANY_CONNECTIONS, "no more connections allowed (out of file descriptors)");
   }
 
   private static Refusal tooManyClients() {

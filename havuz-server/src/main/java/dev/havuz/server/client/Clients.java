@@ -10,6 +10,8 @@ import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.ProxyHeader;
 import dev.havuz.server.net.Workers;
+import dev.havuz.server.resource.Descriptors;
+import dev.havuz.server.resource.Heap;
 import dev.havuz.server.session.Batches;
 import dev.havuz.server.tls.ClientTls;
 import java.net.InetAddress;
@@ -20,14 +22,20 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Every client of the process, and what their logins need. Thread-safe. */
 public final class Clients {
+  private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
+
   /** Beyond {@code max_client_conn}, this many connections may be logging in or canceling. */
   static final int SPARE_CONNECTIONS = 1024;
 
   /** How many logins can wait for LDAP, PAM or the system's accounts at a time. */
   private static final int DIRECTORY_THREADS = 16;
+
+  private static final long HEAP_FIT_MILLIS = 10_000;
 
   /** The parts of a configuration that decide a login, which are replaced together. */
   record Policy(Config config, ClientTls tls) {}
@@ -41,6 +49,8 @@ public final class Clients {
   private final CancelKeys keys = new CancelKeys();
   private final Tally perDatabase = new Tally();
   private final Tally perUser = new Tally();
+  private final Heap heap = new Heap();
+  private final Descriptors descriptors = Descriptors.ofProcess();
   private final Sweeper sweeper;
   private final AtomicInteger admitted = new AtomicInteger();
   private volatile Policy policy;
@@ -53,6 +63,15 @@ public final class Clients {
     this.policy = new Policy(config, tls);
     this.sweeper = new Sweeper(pools, this::config);
     sweeper.start();
+    pools.every(Silence.PERIOD_MILLIS, () -> Silence.endWhereTooLong(config(), pools, all));
+    pools.every(HEAP_FIT_MILLIS, () -> heap.fit(admitted()));
+    if (config.get(Settings.MAX_CLIENT_CONN) > descriptors.forClients()) {
+      LOG.warn(
+          "max_client_conn is {}, but the limit of {} open files leaves room for fewer than {} clients",
+          config.get(Settings.MAX_CLIENT_CONN),
+          descriptors.limit(),
+          descriptors.forClients());
+    }
   }
 
   public void configure(Config config, ClientTls tls) {
@@ -126,6 +145,14 @@ public final class Clients {
 
   ClientAuthenticator authenticator() {
     return authenticator;
+  }
+
+  Heap heap() {
+    return heap;
+  }
+
+  Descriptors descriptors() {
+    return descriptors;
   }
 
   boolean isRefusing() {

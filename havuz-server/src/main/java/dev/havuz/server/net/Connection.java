@@ -7,11 +7,14 @@ import dev.havuz.server.config.Config;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.epoll.EpollTcpInfo;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -24,6 +27,7 @@ import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +45,9 @@ public final class Connection {
 
   private static final Duration LAST_WORDS_POLL = Duration.ofMillis(2);
   private static final int LAST_WORDS_POLLS = 25;
+
+  /** How the kernel says that it has given up on a peer. */
+  private static final Pattern UNANSWERED = Pattern.compile("timed out|No route|unreachable");
 
   /** What happens on a connection. No call is made from inside a call to the connection. */
   public interface Listener {
@@ -67,6 +74,7 @@ public final class Connection {
   private boolean reading = true;
   private boolean closing;
   private boolean inputHeld;
+  private volatile boolean silent;
   private volatile String tls = "";
   private volatile @Nullable InetSocketAddress relayedFrom;
 
@@ -120,6 +128,33 @@ public final class Connection {
     return channel instanceof EpollSocketChannel tcp && tcp.isOpen()
         ? Duration.ofNanos(TimeUnit.MICROSECONDS.toNanos(tcp.tcpInfo().rtt()))
         : Duration.ZERO;
+  }
+
+  /** The number of its file descriptor; -1 where the transport does not say. */
+  public int descriptor() {
+    return channel instanceof UnixChannel unix ? unix.fd().intValue() : -1;
+  }
+
+  /** Adds to the reason for its end that the network went silent, if it did. */
+  public String explain(String reason) {
+    return silent ? reason + " (the network went silent)" : reason;
+  }
+
+  /** Closes it if Linux is repeating packets, and has had no answer for so long. Any thread. */
+  public void closeIfUnheardFor(Duration patience) {
+    if (channel instanceof EpollSocketChannel tcp) {
+      try {
+        EpollTcpInfo info = tcp.tcpInfo();
+        if (info.retransmits() > 0 && info.lastAckRecv() >= patience.toMillis() && tcp.isOpen()) {
+          silent = true;
+          // Or the kernel would go on trying, and might deliver a request much later.
+          tcp.config().setSoLinger(0);
+          channel.close();
+        }
+      } catch (ChannelException closedMeanwhile) {
+        // Nothing is left to close.
+      }
+    }
   }
 
   /** The system user at the other end of a Unix socket, if it has a name. May block. */
@@ -358,6 +393,9 @@ public final class Connection {
       // A broken socket is followed by channelInactive, once what it still holds has been read.
       if (cause instanceof IOException) {
         LOG.debug("socket error with {}: {}", remote(), cause.toString());
+        if (UNANSWERED.matcher(cause.toString()).find()) {
+          silent = true;
+        }
       } else {
         fail(cause);
       }

@@ -147,7 +147,10 @@ public final class Transport implements AutoCloseable {
         .option(ChannelOption.SO_BACKLOG, backlog)
         .option(mechanism.reusePort(), (tcp && reusePort) ? true : null)
         .childHandler(initializer(onAccept))
-        .bind(address);
+        .bind(address)
+        // Behind Netty's own handler, which is in place by now.
+        .addListener(
+            (ChannelFuture bound) -> bound.channel().pipeline().addLast(new AcceptFailures()));
   }
 
   /** Applies the {@code tcp_*} settings that count before a client is accepted. */

@@ -35,6 +35,9 @@ final class Lease implements Backend.Holder {
   /** The most answers that a backend may owe before the client's next message waits. */
   private static final int MAX_OWED = 4096;
 
+  /** Likewise for the text of Parse messages, which is kept until they are answered. */
+  private static final int MAX_PARSING_BYTES = 1 << 20;
+
   private static final Duration REVIEW_RETRY = Duration.ofSeconds(1);
 
   private static final ErrorResponse IN_STATEMENT_MODE =
@@ -69,6 +72,7 @@ final class Lease implements Backend.Holder {
       };
 
   private int barriers;
+  private long parsingBytes;
 
   private boolean anySent;
 
@@ -139,6 +143,9 @@ final class Lease implements Backend.Holder {
       return hold();
     }
     session.meter().received(message.size());
+    if (type == FrontendMessage.PARSE) {
+      parsingBytes += message.present();
+    }
     noteSent(type);
     return Fate.SENT;
   }
@@ -426,7 +433,10 @@ final class Lease implements Backend.Holder {
   }
 
   private boolean isFull() {
-    return ledger.size() > MAX_OWED;
+    if (parsingBytes > 0 && ledger.owesNothing()) {
+      parsingBytes = 0;
+    }
+    return ledger.size() > MAX_OWED || parsingBytes > MAX_PARSING_BYTES;
   }
 
   private static void checkFitsCopy(byte type) {

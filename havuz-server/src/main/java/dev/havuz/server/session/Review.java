@@ -111,7 +111,12 @@ final class Review {
                     adopt(probe);
                     return;
                   }
-                  if (first) {
+                  if (error.equals(Errand.TOO_MUCH)) {
+                    session.terminate(
+                        Allowance.tooMany(
+                            (Errand.MAX_ROW_BYTES >> 20) + " MiB of state to read back"));
+                  }
+                  if (first && !session.hasEnded()) {
                     probe.avoidNamingBuiltIns();
                     ask(probe, false);
                   } else {

@@ -51,6 +51,11 @@ public final class Session implements Connection.Listener, Intake.Target {
     /** The session of the client that was given this pid. */
     @Nullable Session sessionWithPid(int pid);
 
+    /** See {@link dev.havuz.server.resource.Heap#isShort}. */
+    boolean isMemoryShort();
+
+    boolean isShuttingDown();
+
     /** Closes the connection, after sending the error if there is one. */
     void disconnect(@Nullable ErrorResponse error, String reason);
   }
@@ -62,6 +67,7 @@ public final class Session implements Connection.Listener, Intake.Target {
   private final boolean sessionMode;
   private final boolean refusesQuery;
   private final SessionState state;
+  private final Allowance allowance;
   private final Intake intake;
   private final Shortcuts shortcuts;
   private final Subscription subscription;
@@ -95,6 +101,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     this.sessionMode = pool.settings().mode() == PoolMode.SESSION;
     this.refusesQuery = pool.settings().config().get(Settings.DISABLE_PQEXEC);
     this.state = new SessionState(startup);
+    this.allowance = new Allowance(state, owner);
     this.intake = new Intake(connection.in());
     this.shortcuts = new Shortcuts(this, state, connection);
     this.subscription = new Subscription(this, connection);
@@ -131,6 +138,16 @@ public final class Session implements Connection.Listener, Intake.Target {
   /** Ends the session from outside. */
   public void terminate(ErrorResponse error) {
     end(error, error.message());
+  }
+
+  /** Safe for any thread, and may lag behind. */
+  public boolean holdsBackend() {
+    return lease != null;
+  }
+
+  /** Whether its transaction has yet to reach a backend. Safe for any thread, and may lag. */
+  public boolean hasDeferredTransaction() {
+    return deferred() != null;
   }
 
   /** What the console shows. Safe for any thread, and may lag behind. */
@@ -174,7 +191,7 @@ public final class Session implements Connection.Listener, Intake.Target {
       connection.holdInput();
       relay();
     } else {
-      end(null, "client unexpected eof");
+      end(null, connection.explain("client unexpected eof"));
     }
   }
 
@@ -195,6 +212,11 @@ public final class Session implements Connection.Listener, Intake.Target {
     }
     if (refusesQuery && message.type() == FrontendMessage.QUERY) {
       throw new ProtocolException("PQexec disallowed");
+    }
+    ErrorResponse excess = allowance.excess();
+    if (excess != null) {
+      leaveOnceDrained(excess, excess.message());
+      return Fate.HELD;
     }
     if (lease != null) {
       return lease.offer(message, connection.in().keptBytes());
@@ -414,6 +436,11 @@ public final class Session implements Connection.Listener, Intake.Target {
 
   boolean isGreeted() {
     return greeting == null;
+  }
+
+  /** A shutdown waits only for the transactions that have a backend. */
+  boolean mayDefer() {
+    return mode() == PoolMode.TRANSACTION && !owner.isShuttingDown();
   }
 
   boolean hasEnded() {

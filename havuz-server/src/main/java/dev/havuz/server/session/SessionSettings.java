@@ -75,6 +75,11 @@ final class SessionSettings {
     return values;
   }
 
+  /** About how much memory they take: each value, and its copies in the keys. */
+  long bytes() {
+    return 4L * fullKey.length();
+  }
+
   Set<String> marks() {
     return marks;
   }

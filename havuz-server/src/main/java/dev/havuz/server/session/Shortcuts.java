@@ -17,7 +17,6 @@ import dev.havuz.server.backend.SettingsProbe;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Verdict;
-import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.session.Lease.Fate;
 import java.util.LinkedHashMap;
@@ -120,7 +119,7 @@ final class Shortcuts {
 
   private boolean begin(SingleRequest request) {
     LocalAnswer answer = new LocalAnswer(session, request);
-    if (session.mode() != PoolMode.TRANSACTION || !cannotFail(request) || !answer.isBare()) {
+    if (!session.mayDefer() || !cannotFail(request) || !answer.isBare()) {
       return false;
     }
     deferred =

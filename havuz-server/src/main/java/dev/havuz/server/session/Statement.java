@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.BodyReader;
+import dev.havuz.server.backend.StatementCache;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Scanner;
@@ -22,7 +23,15 @@ final class Statement {
       Pattern.compile("(?i)['$]\\s*(now|today|tomorrow|yesterday)\\b");
 
   /** The key of a statement that clients share on a backend. */
-  private record SharedKey(int hash, Object owner, Object analysisKey) {
+  private record SharedKey(int hash, Object owner, Object analysisKey)
+      implements StatementCache.Weighty {
+    @Override
+    public int bytes() {
+      return owner instanceof Definition shared
+          ? shared.sql().length()
+          : ((Statement) owner).bytes();
+    }
+
     @Override
     public int hashCode() {
       return hash;
@@ -63,6 +72,11 @@ final class Statement {
 
   @Nullable Definition definition() {
     return definition;
+  }
+
+  /** About how much memory it takes. Defining it anew does not change that. */
+  int bytes() {
+    return scan.bytes() + (definition == null ? 0 : definition.sql().length());
   }
 
   void define(Definition described) {

@@ -20,6 +20,7 @@ final class Statements {
   private long segment;
   private long changes;
   private int unrepeatable;
+  private long bytes;
 
   /** The statement that the next message would find under this name. */
   @Nullable Statement get(String name) {
@@ -57,12 +58,19 @@ final class Statements {
         statement == null ? confirmed.remove(name) : confirmed.put(name, statement);
     if (!name.isEmpty()) {
       unrepeatable += countUnrepeatable(statement) - countUnrepeatable(previous);
+      bytes += bytesOf(statement) - bytesOf(previous);
     }
   }
 
   void deallocateAll() {
     confirmed.keySet().removeIf(name -> !name.isEmpty());
     unrepeatable = 0;
+    bytes = 0;
+  }
+
+  /** About how much memory the named ones take. */
+  long bytes() {
+    return bytes;
   }
 
   int size() {
@@ -77,6 +85,10 @@ final class Statements {
 
   private @Nullable Change pendingChange(String name) {
     return pending.isEmpty() ? null : pending.get(name);
+  }
+
+  private static int bytesOf(@Nullable Statement statement) {
+    return statement == null ? 0 : statement.bytes();
   }
 
   private static int countUnrepeatable(@Nullable Statement statement) {

@@ -11,6 +11,7 @@ import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Errand;
 import dev.havuz.server.backend.SharedListener;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.resource.Heap;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * UNLISTEN and rollbacks do. What such a backend hears counts only for channels that are not here.
  */
 final class Subscription implements SharedListener.Subscriber {
-  private static final int MAX_QUEUED_BYTES = 16 << 20;
+  private static final int MAX_QUEUED_BYTES = Heap.share(16, 8);
   private static final int OVERHEAD_BYTES = 64;
 
   /** What the end of a review is told. */
@@ -148,6 +149,10 @@ final class Subscription implements SharedListener.Subscriber {
           ErrorResponse.fatal(
               SqlState.FEATURE_NOT_SUPPORTED,
               "client_encoding cannot change while the session is listening"));
+    }
+    ErrorResponse excess = actual == null ? null : Allowance.excessOfChannels(actual.size());
+    if (excess != null) {
+      session.terminate(excess);
     }
     if (actual == null || session.hasEnded()) {
       done.run(false);

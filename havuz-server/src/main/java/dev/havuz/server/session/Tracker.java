@@ -15,6 +15,7 @@ import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Scanner;
 import dev.havuz.server.catalog.Verdict;
+import dev.havuz.server.resource.Heap;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class Tracker {
   /** Past this many different statements, the rest count as unknown code. */
   private static final int MAX_SCANS = 1024;
+
+  private static final int MAX_SCAN_BYTES = Heap.share(8, 16);
 
   private static final ErrorResponse NO_SLOT_FOR_LISTENER =
       ErrorResponse.error(
@@ -51,6 +54,7 @@ final class Tracker {
 
   private final Set<Scan> unverified = new HashSet<>();
   private final Set<String> guessedSettings = new HashSet<>();
+  private int unverifiedBytes;
   private Map<String, String> parametersBefore;
   private @Nullable Footprint last;
   private boolean analysisChanged;
@@ -292,6 +296,7 @@ final class Tracker {
   void reviewed() {
     ran = new Footprint();
     unverified.clear();
+    unverifiedBytes = 0;
     guessedSettings.clear();
     last = null;
     inDoubt = false;
@@ -313,8 +318,8 @@ final class Tracker {
   }
 
   private void remember(Scan scan) {
-    if (unverified.size() < MAX_SCANS) {
-      unverified.add(scan);
+    if (unverified.size() < MAX_SCANS && unverifiedBytes < MAX_SCAN_BYTES) {
+      unverifiedBytes += unverified.add(scan) ? scan.bytes() : 0;
     } else if (!unverified.contains(scan)) {
       add(Scan.UNKNOWN.footprint());
     }
