@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
@@ -29,15 +30,36 @@ final class Journal {
   private final Queue<String> findings = new ConcurrentLinkedQueue<>();
   private final CountDownLatch stopped = new CountDownLatch(1);
 
+  private final Callable<String> scene;
+
+  /** {@code scene} describes the state of things, which goes with the first finding. */
+  Journal(Callable<String> scene) {
+    this.scene = scene;
+  }
+
   /** Runs an actor on this thread until the soak stops. */
   void follow(Actor actor) {
-    try (actor) {
+    try {
       while (stopped.getCount() > 0) {
         actor.step();
       }
     } catch (Exception e) {
-      findings.add(actor + ": " + e);
-      stop();
+      find(actor + ": " + e);
+    } finally {
+      actor.close();
+    }
+  }
+
+  /** Holds other actors up meanwhile, whose leaving would change the scene. */
+  private synchronized void find(String finding) {
+    stop();
+    findings.add(finding);
+    if (findings.size() == 1) {
+      try {
+        findings.add(scene.call());
+      } catch (Exception e) {
+        findings.add("the state of Havuz could not be read: " + e);
+      }
     }
   }
 

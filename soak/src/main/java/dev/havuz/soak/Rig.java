@@ -11,12 +11,18 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /** Havuz, then the fault relay, then PostgreSQL. */
 final class Rig {
   /** An answer that takes longer counts as a hang. */
   private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private static final int LOG_LINES = 100;
+
+  private static final String BACKENDS =
+      " FROM pg_stat_activity WHERE usename = '" + Bank.LOGIN + "'";
 
   private static final String CONFIG =
       """
@@ -32,7 +38,6 @@ final class Rig {
       admin_users = bank
       server_lifetime = 60
       log_connections = 0
-      log_disconnections = 0
       """;
 
   private final ThrowawayPostgres postgres;
@@ -76,6 +81,30 @@ final class Rig {
 
   WireClient.Builder console() {
     return pooled().database("pgbouncer");
+  }
+
+  /** What Havuz and PostgreSQL are doing now. */
+  String scene() throws IOException {
+    StringJoiner scene = new StringJoiner("\n");
+    try (WireClient console = console().connect()) {
+      for (String view : List.of("POOLS", "SERVERS")) {
+        console.query("SHOW " + view).records().forEach(row -> scene.add(view + " " + row));
+      }
+    }
+    postgres
+        .execute("SELECT pid, state, wait_event, now() - state_change, query" + BACKENDS)
+        .forEach(row -> scene.add("pg_stat_activity " + row));
+    List<String> log = process().output().lines().toList();
+    log.subList(Math.max(0, log.size() - LOG_LINES), log.size()).forEach(scene::add);
+    return scene.toString();
+  }
+
+  /** The queries that still run for clients which left some time ago. */
+  List<String> abandonedQueries() {
+    String old = " AND state = 'active' AND query_start < now() - interval '5 s'";
+    return postgres.execute("SELECT query" + BACKENDS + old).stream()
+        .map(row -> String.valueOf(row.get(0)))
+        .toList();
   }
 
   /** The first lines in which Havuz has logged a fault of its own. */

@@ -64,7 +64,7 @@ public final class Soak implements Callable<Integer> {
   private void run(Teardown teardown) throws Exception {
     System.out.printf("%d clients for %d s, with --seed %d%n%n", clients, seconds, seed);
     Rig rig = new Rig(teardown, clients);
-    Journal journal = new Journal();
+    Journal journal = new Journal(rig::scene);
     SplittableRandom random = new SplittableRandom(seed);
     Duration beat = Duration.ofSeconds(clients).dividedBy(rate);
     List<Teller> tellers =
@@ -82,6 +82,8 @@ public final class Soak implements Callable<Integer> {
     for (Future<?> actor : running) {
       actor.get(2, TimeUnit.MINUTES);
     }
+    // A cut network loses a cancel request too, so a few of these are no finding.
+    rig.abandonedQueries().forEach(query -> journal.count("query left running: " + query));
     System.out.println("\n" + journal.summary());
 
     List<String> findings = new ArrayList<>(journal.findings());
