@@ -163,17 +163,17 @@ public final class Settings {
       define(
           "tcp_keepidle",
           COUNT,
-          "0",
+          "30",
           "Seconds of silence before the first probe. 0 is the system's default.");
 
   public static final Setting<Integer> TCP_KEEPINTVL =
-      define("tcp_keepintvl", COUNT, "0", "Seconds between probes. 0 is the system's default.");
+      define("tcp_keepintvl", COUNT, "10", "Seconds between probes. 0 is the system's default.");
 
   public static final Setting<Integer> TCP_KEEPCNT =
       define(
           "tcp_keepcnt",
           COUNT,
-          "0",
+          "3",
           "Unanswered probes that end a connection. 0 is the system's default.");
 
   public static final Setting<Integer> TCP_USER_TIMEOUT =

@@ -231,7 +231,8 @@ public final class Connection {
         .deregister()
         .addListener(
             deregistered -> {
-              if (isOpen()) {
+              // Also one that is closing: without a loop, nobody would hear of its end.
+              if (channel.isOpen()) {
                 lane = transport.laneOf(target);
                 target.register(channel).addListener(registered -> then.run());
               } else {

@@ -5,9 +5,12 @@ import dev.havuz.server.backend.Errand;
 import dev.havuz.server.backend.Ledger;
 import dev.havuz.server.backend.Residue;
 import dev.havuz.server.config.Settings;
+import java.time.Duration;
 
 /** Returns a backend that its client has finished with, or closes it if it cannot be trusted. */
 final class Handback {
+  private static final Duration CANCEL_AGAIN = Duration.ofMillis(250);
+
   private Handback() {}
 
   /** The backend is idle, and its client stays. */
@@ -38,13 +41,24 @@ final class Handback {
     }
     // No Sync is sent to bring it to rest, as that would commit the work that was left unfinished.
     if (!ledger.owesNothing() && !ledger.awaitsCopyData()) {
-      backend.cancel();
+      cancelUntilClosed(backend);
     }
     if (midMessage) {
       backend.abort("client disconnected in the middle of a message");
     } else {
       backend.close("client disconnected while the server was not ready");
     }
+  }
+
+  /** A cancel ends one request of a pipeline, and none if it overtakes the request. */
+  private static void cancelUntilClosed(Backend backend) {
+    Runnable again =
+        () -> {
+          if (backend.connection().channel().isOpen()) {
+            cancelUntilClosed(backend);
+          }
+        };
+    backend.cancel().thenRun(() -> backend.connection().after(CANCEL_AGAIN, again));
   }
 
   private static void clean(Backend backend, boolean sessionMode) {

@@ -79,6 +79,19 @@ class VanishingClientTest {
   }
 
   @Test
+  void whileAPipelineOfLongQueriesRuns() {
+    try (Gate gate = new Gate()) {
+      String backend;
+      try (WireClient client = havuz.setting("pool_mode", "session").start().client().connect()) {
+        backend = Probes.backendOf(client);
+        client.send(Frontend.query(gate.query()), Frontend.query(gate.query()));
+        gate.awaitWaiter();
+      }
+      Probes.awaitGone(backend);
+    }
+  }
+
+  @Test
   void whileItWaitsForABackend() {
     SharedPostgres.resetSchema();
     try (WireClient holder = havuz.start().client().connect()) {
