@@ -74,9 +74,10 @@ final class Lender {
     for (long now = System.nanoTime(); backend.needsCheck(now); now = System.nanoTime()) {
       long left = NANOSECONDS.toMillis(deadline - now);
 
-      if (left <= 0) {
+      // An interrupted virtual thread would lose the socket of one connection after another.
+      if (left <= 0 || Thread.currentThread().isInterrupted()) {
         backends.release(backend);
-        throw timedOut();
+        throw failure(null);
       }
       try {
         backend.check(Math.min(Math.max(left, LEAST_CHECK_MILLIS), config.getValidationTimeout()));

@@ -150,6 +150,16 @@ class LimitsTest extends PoolFixture {
   }
 
   @Test
+  void anInterruptedThreadChecksNoConnection() throws Exception {
+    String session = ask(SESSION);
+    borrow(held -> ((ConnectionHandle) held).backend.doubt());
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(pool::getConnection).hasCauseInstanceOf(InterruptedException.class);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(ask(SESSION)).isEqualTo(session);
+  }
+
+  @Test
   void overflowOpensAtOnceAndClosesWhenIdle() throws Exception {
     pool.setMaxOverflow(1);
     borrow(

@@ -58,6 +58,10 @@ class MariaDbHandoverTest extends PoolFixture {
           "GRANT ALL ON other.* TO app@'127.0.0.1'",
           "CREATE ROLE clerk",
           "GRANT clerk TO app@'127.0.0.1'",
+          "CREATE USER staff@'127.0.0.1' IDENTIFIED BY 'secret'",
+          "GRANT SELECT ON shop.* TO clerk",
+          "GRANT clerk TO staff@'127.0.0.1'",
+          "SET DEFAULT ROLE clerk FOR staff@'127.0.0.1'",
           "CREATE FUNCTION soil() RETURNS int BEGIN SET @tenant = 'acme'; DO GET_LOCK('job', 0);"
               + " SET time_zone = '+09:00'; RETURN 1; END",
           "CREATE VIEW innocent AS SELECT soil()",
@@ -178,6 +182,15 @@ class MariaDbHandoverTest extends PoolFixture {
             assertThat(value(connection, STATE)).isEqualTo(clean);
           });
     }
+    assertThat(ask(ID)).isEqualTo(id);
+  }
+
+  @Test
+  void aDefaultRoleHolds() throws Exception {
+    pool.setUsername("staff");
+    String id = ask(ID);
+    borrow(connection -> run(connection, "SET ROLE NONE"));
+    assertThat(ask("SELECT CURRENT_ROLE()")).contains("clerk");
     assertThat(ask(ID)).isEqualTo(id);
   }
 
