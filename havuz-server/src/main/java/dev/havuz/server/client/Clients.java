@@ -1,5 +1,6 @@
 package dev.havuz.server.client;
 
+import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.auth.ClientAuthenticator;
 import dev.havuz.server.backend.Pools;
@@ -36,6 +37,9 @@ public final class Clients {
   private static final int DIRECTORY_THREADS = 16;
 
   private static final long HEAP_FIT_MILLIS = 10_000;
+
+  private static final ErrorResponse NO_ROOM_FOR_INPUT =
+      ErrorResponse.fatal(SqlState.OUT_OF_MEMORY, "the pooler is out of memory for large requests");
 
   /** The parts of a configuration that decide a login, which are replaced together. */
   record Policy(Config config, ClientTls tls) {}
@@ -89,6 +93,7 @@ public final class Clients {
     }
     Client client = new Client(this, connection);
     all.add(client);
+    connection.whenOverdrawn(() -> client.terminate(NO_ROOM_FOR_INPUT));
     connection.channel().closeFuture().addListener(closed -> all.remove(client));
     ClientLogin login = new ClientLogin(this, client, current, console);
     // Once Netty has set the channel up, so that a refusal can be written.

@@ -66,10 +66,11 @@ public final class Connection {
 
   private final Transport transport;
   private final Channel channel;
-  private final Inbox in = new Inbox();
+  private final Inbox in;
   private final Outbox out;
   private final Instant connectedAt = Instant.now();
   private @Nullable Listener listener;
+  private @Nullable Runnable onOverdrawn;
   private int lane;
   private boolean reading = true;
   private boolean closing;
@@ -81,6 +82,7 @@ public final class Connection {
   Connection(Transport transport, Channel channel) {
     this.transport = transport;
     this.channel = channel;
+    this.in = new Inbox(transport.inputBudget());
     this.out = new Outbox(channel);
     this.lane = transport.laneOf(channel.eventLoop());
     channel.pipeline().addLast(new Events());
@@ -88,6 +90,11 @@ public final class Connection {
 
   public void listen(Listener listener) {
     this.listener = listener;
+  }
+
+  /** Says how to end it if it holds much input while memory for that has run out. */
+  public void whenOverdrawn(Runnable end) {
+    onOverdrawn = end;
   }
 
   public Inbox in() {
@@ -341,7 +348,9 @@ public final class Connection {
 
   private void fail(Throwable cause) {
     boolean peersFault = cause instanceof ProtocolException || cause instanceof DecoderException;
-    if (!peersFault && !loop().isShuttingDown()) {
+    if (cause instanceof OutOfMemoryError) {
+      LOG.warn("out of memory for the connection with {}: {}", remote(), cause.getMessage());
+    } else if (!peersFault && !loop().isShuttingDown()) {
       LOG.error("internal error on the connection with {}", remote(), cause);
     }
     try {
@@ -362,6 +371,9 @@ public final class Connection {
       } else {
         in.add(received);
         listener.onInput();
+        if (onOverdrawn != null && in.isOverdrawn()) {
+          onOverdrawn.run();
+        }
       }
     }
 

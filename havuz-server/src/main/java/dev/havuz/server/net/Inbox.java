@@ -11,9 +11,15 @@ import io.netty.buffer.Unpooled;
  * out not to have run can be sent again.
  */
 public final class Inbox {
+  private final InputBudget budget;
   private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
+  private int charged;
   private boolean keeping;
   private int kept;
+
+  Inbox(InputBudget budget) {
+    this.budget = budget;
+  }
 
   /** The bytes, which start at {@link #index}. Valid until more are received or consumed. */
   public ByteBuf buffer() {
@@ -64,27 +70,41 @@ public final class Inbox {
     kept = 0;
   }
 
+  /** Whether it holds much, while there is no memory for that. */
+  boolean isOverdrawn() {
+    return buffer.readableBytes() > InputBudget.LARGE_BYTES && budget.isSpent();
+  }
+
   /** Takes ownership of {@code received}. */
   void add(ByteBuf received) {
     if (!buffer.isReadable()) {
-      buffer.release();
-      buffer = received;
+      replaceBuffer(received);
       return;
     }
-    // Slices of a shared buffer may still be on their way out, so it is never written to.
-    if (buffer.refCnt() > 1 || buffer.writableBytes() < received.readableBytes()) {
-      ByteBuf old = buffer;
-      buffer = received.alloc().ioBuffer(2 * old.readableBytes() + received.readableBytes());
-      buffer.writeBytes(old);
-      old.release();
+    try {
+      // Slices of a shared buffer may still be on their way out, so it is never written to.
+      if (buffer.refCnt() > 1 || buffer.writableBytes() < received.readableBytes()) {
+        int room = 2 * buffer.readableBytes() + received.readableBytes();
+        replaceBuffer(received.alloc().ioBuffer(room).writeBytes(buffer));
+      }
+      buffer.writeBytes(received);
+    } finally {
+      received.release();
     }
-    buffer.writeBytes(received);
-    received.release();
   }
 
   void clear() {
-    buffer.release();
-    buffer = Unpooled.EMPTY_BUFFER;
+    replaceBuffer(Unpooled.EMPTY_BUFFER);
     kept = 0;
+  }
+
+  private void replaceBuffer(ByteBuf next) {
+    buffer.release();
+    buffer = next;
+    int charge = next.capacity() > InputBudget.LARGE_BYTES ? next.capacity() : 0;
+    if (charge != charged) {
+      budget.add(charge - charged);
+      charged = charge;
+    }
   }
 }

@@ -60,6 +60,7 @@ public final class Transport implements AutoCloseable {
 
   private final Mechanism mechanism = Mechanism.best();
   private final SystemUser user = SystemUser.current();
+  private final InputBudget inputBudget = new InputBudget();
   private final EventLoopGroup group;
   private final List<EventLoop> loops = new ArrayList<>();
 
@@ -193,6 +194,10 @@ public final class Transport implements AutoCloseable {
   public void close() {
     // Closing one side of a relay posts work to the other, so the loops stay until all are quiet.
     group.shutdownGracefully(20, 2000, TimeUnit.MILLISECONDS).awaitUninterruptibly();
+  }
+
+  InputBudget inputBudget() {
+    return inputBudget;
   }
 
   SystemUser user() {

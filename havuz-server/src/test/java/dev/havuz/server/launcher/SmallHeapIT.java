@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -189,6 +190,26 @@ class SmallHeapIT {
   }
 
   @Test
+  void longQueriesThatNeverFinish() throws IOException {
+    Bytes almostAll =
+        Bytes.concat(Bytes.text("Q"), Bytes.int32(1_000_000), Bytes.repeat(" ", 900_000));
+    WireClient.Builder login = havuz.client();
+    List<WireClient> stalled = Stream.generate(login::connect).limit(80).toList();
+    try {
+      for (WireClient client : stalled) {
+        offer(client, almostAll);
+      }
+
+      havuz.awaitOutput("pooler error: the pooler is out of memory for large requests");
+      assertThat(bystander.query("SELECT repeat('x', 500000)").value()).hasSize(500_000);
+    } finally {
+      stalled.forEach(WireClient::close);
+    }
+    await().until(this::isAlone);
+    bystander.query(longSql(0)).orThrow();
+  }
+
+  @Test
   void clientsThatFillTheHeapTogether() throws IOException {
     WireClient.Builder login = havuz.client();
     List<WireClient> hoarders = new ArrayList<>();
@@ -199,7 +220,8 @@ class SmallHeapIT {
           hoarders.add(0, login.attempt());
           reply = hoarders.get(0).greeting();
         } else {
-          reply = lastRequest(hoarders.get(0), parse("s" + i, longSql(i)), sync());
+          offer(hoarders.get(0), parse("s" + i, longSql(i)), sync());
+          reply = hoarders.get(0).readReply();
         }
       }
       assertThat(reply.sqlState()).isEqualTo("53200");
@@ -213,7 +235,8 @@ class SmallHeapIT {
   private ServerError endOf(IntFunction<Bytes> requests) throws IOException {
     try (WireClient client = havuz.client().connect()) {
       for (int i = 0; i < 1000; i++) {
-        Reply reply = lastRequest(client, requests.apply(i));
+        offer(client, requests.apply(i));
+        Reply reply = client.readReply();
         if (reply.disconnected()) {
           return reply.error().orElseThrow();
         }
@@ -224,11 +247,17 @@ class SmallHeapIT {
   }
 
   /** For a session that may end while the request is being written. */
-  private static Reply lastRequest(WireClient client, Bytes... request) {
+  private static void offer(WireClient client, Bytes... request) {
     try {
-      return client.request(request);
+      client.send(request);
     } catch (UncheckedIOException closed) {
-      return client.readReply();
+      // The reason is there to be read.
+    }
+  }
+
+  private boolean isAlone() throws IOException {
+    try (WireClient console = havuz.client().user("admin").database("pgbouncer").connect()) {
+      return console.query("SHOW CLIENTS").rows().size() == 2;
     }
   }
 
