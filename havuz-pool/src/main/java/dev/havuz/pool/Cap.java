@@ -12,6 +12,8 @@ import java.util.TreeSet;
  * {@link Share} has the rules. Lending and releasing change nothing here.
  */
 public final class Cap<C> {
+  private static final int NONE = Integer.MAX_VALUE;
+
   private final Broker<C> broker;
 
   /** What counts against the limit. There are no more of these with many pools than with few. */
@@ -20,7 +22,7 @@ public final class Cap<C> {
   /** The pools that have run into the limit, neediest first. Some may have been served since. */
   final NavigableSet<Share<C>> queue = new TreeSet<>(Comparator.<Share<C>>naturalOrder());
 
-  private int limit;
+  private int limit = NONE;
   int closing;
 
   /** Empty places that are kept for pools which need one under another cap too. */
@@ -32,6 +34,11 @@ public final class Cap<C> {
 
   /** Sets the limit; 0 lifts it. Connections above a lowered limit close as they come back. */
   public void limit(int limit) {
+    allow(limit == 0 ? NONE : limit);
+  }
+
+  /** Like {@link #limit}, where 0 allows nothing. */
+  public void allow(int limit) {
     broker.locked(
         () -> {
           this.limit = limit;
@@ -52,14 +59,34 @@ public final class Cap<C> {
     }
   }
 
+  /** The connections that are doing anything but idle. */
+  public int inUse() {
+    broker.lock.lock();
+    try {
+      return (int) slots.stream().filter(slot -> slot.state != Slot.State.IDLE).count();
+    } finally {
+      broker.lock.unlock();
+    }
+  }
+
+  /** Whether some pool has lately been kept from opening a connection by this cap. */
+  public boolean hasStarving() {
+    broker.lock.lock();
+    try {
+      return !queue.isEmpty();
+    } finally {
+      broker.lock.unlock();
+    }
+  }
+
   /** Whether a pool for which {@code own} places are kept would find none. */
   boolean isFull(int own) {
-    return limit > 0 && slots.size() + kept - own >= limit;
+    return slots.size() + kept - own >= limit;
   }
 
   /** Whether a lowered limit still has too many connections under it. */
   boolean isExceeded() {
-    return limit > 0 && slots.size() - closing > limit;
+    return slots.size() - closing > limit;
   }
 
   void offerFreePlaces(long now) {

@@ -17,6 +17,8 @@ import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
+import dev.havuz.server.routing.Cluster;
+import dev.havuz.server.routing.Fleet;
 import dev.havuz.server.tls.ClientTls;
 import dev.havuz.server.tls.ServerTls;
 import java.nio.file.Path;
@@ -39,6 +41,7 @@ public final class Havuz implements Control, AutoCloseable {
   private final Transport transport;
   private final Workers hashers;
   private final Pools pools;
+  private final Optional<Fleet> fleet;
   private final Clients clients;
   private final Listeners listeners;
   private final Maintenance maintenance;
@@ -65,7 +68,10 @@ public final class Havuz implements Control, AutoCloseable {
     int threads = config.get(Settings.THREADS);
     transport = new Transport(threads);
     hashers = new Workers("havuz-hash", threads);
-    pools = new Pools(transport, hashers, config, tls.server());
+    pools = new Pools(transport, hashers, config, tls.server(), Cluster::new);
+    fleet =
+        config.get(Settings.FLEET).isPresent() ? Optional.of(new Fleet(pools)) : Optional.empty();
+    fleet.ifPresent(members -> members.configure(config));
     clients = new Clients(pools, hashers, config, tls.client());
     maintenance = new Maintenance(control, pools, clients);
     Statistics statistics = new Statistics(pools);
@@ -192,6 +198,7 @@ public final class Havuz implements Control, AutoCloseable {
     config = next;
     tls = nextTls;
     pools.configure(next, tls.server());
+    fleet.ifPresent(members -> members.configure(next));
     clients.configure(next, tls.client());
     listeners.configure(next);
     supervisor.configured(next);
@@ -267,6 +274,7 @@ public final class Havuz implements Control, AutoCloseable {
 
   private void release() {
     pools.close();
+    fleet.ifPresent(Fleet::close);
     hashers.close();
     transport.close();
     control.close();

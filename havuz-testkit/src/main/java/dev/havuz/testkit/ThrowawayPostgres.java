@@ -97,6 +97,35 @@ public final class ThrowawayPostgres implements AutoCloseable {
     }
   }
 
+  /** Starts a streaming replica of this server, with its settings, on a port of its own. */
+  public ThrowawayPostgres startReplica() {
+    ThrowawayPostgres replica = new ThrowawayPostgres(Folders.temporary("havuz-pg"));
+    return replica.orClose(() -> replica.copy(this));
+  }
+
+  /** Makes this replica a primary, and waits until it is one. */
+  public void promote() {
+    execute("SELECT pg_promote()");
+  }
+
+  /** Has this replica stream from another server. */
+  public void follow(ThrowawayPostgres primary) {
+    execute(
+        "ALTER SYSTEM SET primary_conninfo = 'host="
+            + HOST
+            + " port="
+            + primary.port
+            + " user="
+            + SUPERUSER
+            + "'");
+    execute("SELECT pg_reload_conf()");
+  }
+
+  /** Ends the server as a crash would. {@link #restart} brings it back. */
+  public synchronized void kill() {
+    stop("immediate");
+  }
+
   /** Shuts the server down, ending its sessions. {@link #restart} brings it back. */
   public synchronized void stop() {
     stop("fast");
@@ -128,6 +157,46 @@ public final class ThrowawayPostgres implements AutoCloseable {
     launchOnFreePort();
   }
 
+  private synchronized void copy(ThrowawayPostgres primary) throws IOException {
+    Runtime.getRuntime().addShutdownHook(shutdownHook);
+    bin = primary.bin;
+    account.own(home);
+    run(
+        "pg_basebackup",
+        "--host=" + HOST,
+        "--port=" + primary.port,
+        "--username=" + SUPERUSER,
+        "--write-recovery-conf",
+        "--checkpoint=fast",
+        "--no-sync",
+        "--no-manifest");
+    Files.write(
+        data.resolve("postgresql.conf"),
+        List.of(settingLine("unix_socket_directories", home.toString())),
+        APPEND);
+    launchOnFreePort();
+  }
+
+  /** Sets the server up, and leaves nothing behind if that fails. */
+  private ThrowawayPostgres orClose(SetUp setUp) {
+    boolean started = false;
+    try {
+      setUp.run();
+      started = true;
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      if (!started) {
+        close();
+      }
+    }
+  }
+
+  private interface SetUp {
+    void run() throws IOException;
+  }
+
   private void configure(Builder options) throws IOException {
     List<String> settings = new ArrayList<>();
     settings.add(settingLine("unix_socket_directories", home.toString()));
@@ -139,6 +208,7 @@ public final class ThrowawayPostgres implements AutoCloseable {
     hba.addAll(options.hba);
     hba.add("local all all trust");
     hba.add("host all all " + HOST + "/32 trust");
+    hba.add("host replication " + SUPERUSER + " " + HOST + "/32 trust");
     Files.write(data.resolve("pg_hba.conf"), hba);
 
     for (Map.Entry<String, Path> file : options.files.entrySet()) {
@@ -266,18 +336,7 @@ public final class ThrowawayPostgres implements AutoCloseable {
 
     public ThrowawayPostgres start() {
       ThrowawayPostgres postgres = new ThrowawayPostgres(Folders.temporary("havuz-pg"));
-      boolean started = false;
-      try {
-        postgres.create(this);
-        started = true;
-        return postgres;
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      } finally {
-        if (!started) {
-          postgres.close();
-        }
-      }
+      return postgres.orClose(() -> postgres.create(this));
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.PooledDatabase;
 import dev.havuz.server.backend.Pools;
+import dev.havuz.server.backend.Topology;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.client.Clients;
 import dev.havuz.server.config.Database;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -117,6 +119,11 @@ public final class Maintenance {
         () -> {
           checkExists(name, "reconnect");
           poolsOf(name).forEach(BackendPool::reconnect);
+          pools.databases().stream()
+              .filter(database -> name == null || database.name().equals(name))
+              .map(PooledDatabase::topology)
+              .filter(Objects::nonNull)
+              .forEach(Topology::forget);
           reconnecting.addAll(poolsOf(name));
         });
   }

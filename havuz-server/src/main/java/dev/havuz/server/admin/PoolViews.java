@@ -40,6 +40,8 @@ final class PoolViews {
     }
     List<PoolRow> rows =
         pools.pools().stream()
+            // Exporters take the database and the user for the key of a row.
+            .filter(pool -> !pool.isReplica())
             .sorted(Comparator.comparing(BackendPool::toString))
             .map(
                 pool ->

@@ -33,6 +33,7 @@ final class Views {
     views.put("config", () -> ProcessViews.config(control.config()));
     views.put("pools", () -> PoolViews.pools(pools, clients));
     views.put("databases", () -> PoolViews.databases(pools, clients, control));
+    views.put("hosts", () -> HostViews.hosts(pools));
     views.put("stats", () -> StatsViews.stats(statistics));
     views.put("stats_totals", () -> StatsViews.statsTotals(statistics));
     views.put("stats_averages", () -> StatsViews.statsAverages(statistics));

@@ -10,6 +10,7 @@ import dev.havuz.pgwire.Notification;
 import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.catalog.Catalog;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Outbox;
@@ -100,7 +101,9 @@ public final class Backend implements Connection.Listener {
     this.sender = new Sender(connection.out(), ledger, statements);
     this.fence = new Fence(this, sender);
     Catalog catalog = pool.database().catalog();
-    String server = connection.remote().toString();
+    // Physical replicas have the versions of their primary.
+    String server =
+        pool.settings().target().routing() == null ? connection.remote().toString() : "cluster";
     catalog.countBackend(server, 1);
     connection.channel().closeFuture().addListener(closed -> catalog.countBackend(server, -1));
   }
@@ -126,6 +129,10 @@ public final class Backend implements Connection.Listener {
     return roundTripNanos;
   }
 
+  public Host host() {
+    return Opening.Origin.of(connection).host();
+  }
+
   public Replication replication() {
     return Opening.Origin.of(connection).replication();
   }
@@ -143,6 +150,18 @@ public final class Backend implements Connection.Listener {
       // It would never be free.
       connection.post(() -> fail("database configuration changed"));
     }
+  }
+
+  /** Has it fail at once. Safe for any thread, also while it moves between loops. */
+  void disconnect(String reason) {
+    connection.post(
+        () -> {
+          if (connection.loop().inEventLoop()) {
+            fail(reason);
+          } else {
+            disconnect(reason);
+          }
+        });
   }
 
   public int pid() {
@@ -301,6 +320,7 @@ public final class Backend implements Connection.Listener {
   /** Closes a backend whose fence has failed, which is often a sign of a stale verdict. */
   public void fenceFailed(ErrorResponse error) {
     pool.database().catalog().schemaChanged();
+    pool.setAside(error.message());
     close("the fence failed: " + error.message());
   }
 

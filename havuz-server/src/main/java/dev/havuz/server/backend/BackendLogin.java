@@ -17,52 +17,64 @@ import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.tls.Certificates;
 import io.netty.channel.EventLoop;
+import java.net.SocketAddress;
 import java.security.cert.X509Certificate;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Logs in to one host, for an {@link Opening}. */
+/** Logs in to one host. */
 final class BackendLogin extends Dialer {
-  private final Opening opening;
-  private final BackendPool pool;
+  /** Who needs the connection. */
+  interface Caller {
+    String user();
+
+    /** What a client has logged in with, if that may be used. */
+    Credentials credentials();
+
+    /** Changes the parameters of the startup packet, which are wire strings. */
+    void amend(Map<String, String> startup);
+
+    void loggedIn(
+        BackendLogin attempt, Connection connection, CancelKey key, Map<String, String> parameters);
+
+    void failed(BackendLogin attempt, ConnectFailure cause);
+  }
+
+  private final Caller caller;
   private final PoolSettings settings;
   private final Frame frame = new Frame();
   private final Map<String, String> parameters = new LinkedHashMap<>();
   private @Nullable ServerStep step;
   private CancelKey key = new CancelKey(0, "");
 
-  BackendLogin(
-      Opening opening, BackendPool pool, PoolSettings settings, Host host, EventLoop loop) {
-    super(pool.pools(), new Route(host, settings.config(), settings.tls()), loop);
-    this.opening = opening;
-    this.pool = pool;
+  BackendLogin(Caller caller, Pools pools, PoolSettings settings, Host host, EventLoop loop) {
+    super(pools, new Route(host, settings.config(), settings.tls()), loop);
+    this.caller = caller;
     this.settings = settings;
   }
 
-  void start() {
-    dial(null, settings.connectTimeout(), "connect timeout");
+  /** Connects to {@code address}, or without one to wherever the host leads. */
+  void start(@Nullable SocketAddress address) {
+    dial(address, settings.connectTimeout(), "connect timeout");
   }
 
   @Override
   void established(Connection connection) {
     Map<String, String> startup = new LinkedHashMap<>(settings.target().startupParameters());
-    startup.put("user", pool.user());
+    startup.put("user", caller.user());
     startup.put("database", settings.target().dbname());
     startup.replaceAll((name, value) -> Wire.fromText(value));
-    WalSender walSender = opening.walSender();
-    if (walSender != null) {
-      walSender.addTo(startup);
-    }
+    caller.amend(startup);
     new StartupPacket.Startup(StartupPacket.PROTOCOL_3_0, startup)
         .writeTo(connection.out().buffer());
-    Credentials passed = pool.credentials();
+    Credentials passed = caller.credentials();
     X509Certificate certificate = Certificates.ofPeer(connection.channel());
     step =
         pools
             .authenticator()
             .begin(
-                pool.user(),
+                caller.user(),
                 passed.secretBeside(settings.secret()),
                 passed.keys(),
                 settings.target().tls().channelBinding(),
@@ -79,7 +91,7 @@ final class BackendLogin extends Dialer {
       if (frame.type() == BackendMessage.READY_FOR_QUERY && step instanceof ServerStep.Done) {
         in.consume(frame.size());
         finish();
-        opening.loggedIn(this, connection, key, parameters);
+        caller.loggedIn(this, connection, key, parameters);
         return;
       }
       take(connection, frame.body());
@@ -89,7 +101,7 @@ final class BackendLogin extends Dialer {
 
   @Override
   void failed(ConnectFailure failure) {
-    opening.failed(this, failure);
+    caller.failed(this, failure);
   }
 
   private void take(Connection connection, BodyReader body) {

@@ -10,6 +10,8 @@ import dev.havuz.pool.Pool;
 import dev.havuz.pool.Retirement;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.auth.Credentials;
+import dev.havuz.server.config.Config;
+import dev.havuz.server.config.Host;
 import dev.havuz.server.config.ServerTarget;
 import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
@@ -26,13 +28,18 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The backends of one database and user. It carries out the decisions of its {@link Pool}. */
+/**
+ * The backends of one database and user. It carries out the decisions of its {@link Pool}. Under
+ * {@code routing} they lead to the primary, and each replica has a further pool that no client
+ * joins.
+ */
 public final class BackendPool implements Connector<Backend> {
   private static final Logger LOG = LoggerFactory.getLogger(BackendPool.class);
   private static final int MAX_GREETINGS = 1024;
@@ -54,7 +61,16 @@ public final class BackendPool implements Connector<Backend> {
   private final AtomicInteger clients = new AtomicInteger();
   private final Cache<Map<String, String>, Map<String, String>> greetings =
       Caffeine.newBuilder().maximumSize(MAX_GREETINGS).executor(Runnable::run).build();
-  private final Marks marks = new Marks();
+  private final Marks marks;
+  private final Map<Slot<Backend>, Opening> openings = new ConcurrentHashMap<>();
+  private final Map<Host, BackendPool> replicas = new ConcurrentHashMap<>();
+
+  /** For a replica's pool, the one that its clients have joined. */
+  private final @Nullable BackendPool home;
+
+  /** Under {@code routing}, the one host that new connections go to, if there is one. */
+  private volatile @Nullable Host destination;
+
   private final Set<String> replayable = ConcurrentHashMap.newKeySet();
   private final AtomicReference<@Nullable SharedListener> listener = new AtomicReference<>();
   private volatile long keepEmptyUntil = System.nanoTime();
@@ -78,7 +94,22 @@ public final class BackendPool implements Connector<Backend> {
     this.user = user;
     this.settings = settings;
     this.userCap = userCap;
-    this.slots = pools.broker().newPool(this, settings.limits(), caps(settings));
+    this.marks = new Marks();
+    this.home = null;
+    this.destination = primary();
+    this.slots = pools.broker().newPool(this, settings.limits(), caps(settings, destination));
+  }
+
+  BackendPool(BackendPool home, Host replica) {
+    this.pools = home.pools;
+    this.database = home.database;
+    this.user = home.user;
+    this.settings = home.settings;
+    this.userCap = home.userCap;
+    this.marks = home.marks;
+    this.home = home;
+    this.destination = replica;
+    this.slots = pools.broker().newPool(this, settings.limits(), caps(settings, replica));
   }
 
   public PooledDatabase database() {
@@ -100,6 +131,30 @@ public final class BackendPool implements Connector<Backend> {
 
   public Collection<Backend> backends() {
     return Collections.unmodifiableSet(backends);
+  }
+
+  public boolean isReplica() {
+    return home != null;
+  }
+
+  /** Null unless it is a replica's pool. */
+  public @Nullable Host replicaHost() {
+    return home == null ? null : destination;
+  }
+
+  /** This user's pool on a replica. Null if a reload has come in between. */
+  public @Nullable BackendPool replicaPool(Host host) {
+    BackendPool known = replicas.get(host);
+    return known == null ? pools.replicaPool(this, host) : known;
+  }
+
+  /** If it is a replica's pool, keeps everybody's reads off that for a while. */
+  public void setAside(String reason) {
+    Topology topology = database.topology();
+    Host replica = replicaHost();
+    if (topology != null && replica != null) {
+      topology.setAside(replica, reason);
+    }
   }
 
   public int clients() {
@@ -218,10 +273,11 @@ public final class BackendPool implements Connector<Backend> {
   @Override
   public void open(Slot<Backend> slot) {
     EventLoop loop = pools.transport().loop(slot.lane());
+    Host only = destination;
     if (slot.isReserve()) {
       loop.execute(() -> LOG.warn("{} taking connection from reserve_pool", this));
     }
-    loop.execute(() -> new Opening(this, loop, slot).tryNextHost());
+    loop.execute(() -> open(slot, loop, only));
   }
 
   @Override
@@ -254,7 +310,9 @@ public final class BackendPool implements Connector<Backend> {
 
   @Override
   public boolean wantsMinimum() {
-    return !obsolete && (clients() > 0 || isStanding()) && System.nanoTime() - keepEmptyUntil >= 0;
+    boolean used =
+        home == null ? clients() > 0 || isStanding() : home.wantsMinimum() && leadsTo(destination);
+    return !obsolete && used && System.nanoTime() - keepEmptyUntil >= 0;
   }
 
   @Override
@@ -267,7 +325,55 @@ public final class BackendPool implements Connector<Backend> {
   }
 
   Credentials credentials() {
-    return credentials;
+    return home == null ? credentials : home.credentials;
+  }
+
+  Map<Host, BackendPool> replicas() {
+    return replicas;
+  }
+
+  /** Whether its catalog may lack something that was done through the database's entry. */
+  boolean mayBeBehind() {
+    Topology topology = database.topology();
+    Host replica = replicaHost();
+    return replica != null && (topology == null || !topology.hasAllWrites(replica));
+  }
+
+  /** Has a replica report what the primary does, since a client is told of one server only. */
+  void disguise(Map<String, String> parameters) {
+    if (home != null) {
+      parameters.replace("in_hot_standby", "off");
+      parameters.computeIfPresent("server_version", home.serverDefaults::getOrDefault);
+    }
+  }
+
+  /**
+   * Takes everybody off any other host, at the cost of their transactions. Waiters go on waiting.
+   */
+  void followPrimary() {
+    Host next = primary();
+    if (home == null && !Objects.equals(next, destination)) {
+      destination = null;
+      slots.moveUnder(caps(settings, next));
+      renew();
+      disconnect(host -> !host.equals(next), "the primary has changed");
+      destination = next;
+      slots.retryNow();
+    }
+  }
+
+  void leaveReplica(String reason) {
+    slots.renew();
+    slots.refuseAll(ConnectFailure.outage(reason));
+    disconnect(host -> true, reason);
+  }
+
+  /** Ends the connections to these hosts, those being opened too, whatever they are doing. */
+  void disconnect(Predicate<Host> from, String reason) {
+    openings.values().forEach(opening -> opening.abandon(from, reason));
+    backends.stream()
+        .filter(backend -> from.test(backend.host()))
+        .forEach(backend -> backend.disconnect(reason));
   }
 
   /** A value for {@code setseed}, between -1 and 1. */
@@ -294,6 +400,8 @@ public final class BackendPool implements Connector<Backend> {
 
   /** Gives a notification the pid by which its sender knows itself. */
   Notification withClientPid(Notification notification) {
+    // Whoever hears it may go and read what was committed with it.
+    database.wrote();
     for (Backend backend : backends) {
       if (backend.pid() == notification.pid()) {
         return notification.from(backend.notifier());
@@ -326,6 +434,7 @@ public final class BackendPool implements Connector<Backend> {
   }
 
   void openFailed(Slot<Backend> slot, ConnectFailure failure) {
+    openings.remove(slot);
     if (failingSince == null && failure.isOutage()) {
       failingSince = System.nanoTime();
     }
@@ -346,6 +455,7 @@ public final class BackendPool implements Connector<Backend> {
   void opened(Backend backend) {
     failingSince = null;
     backends.add(backend);
+    openings.remove(backend.slot());
     if (backend.replication() == Replication.NONE && !backend.parameters().equals(serverDefaults)) {
       serverDefaults = backend.parameters();
       greetings.invalidateAll();
@@ -364,24 +474,85 @@ public final class BackendPool implements Connector<Backend> {
     settings = next;
     slots.configure(next.limits());
     if (!next.target().equals(previous.target())) {
-      slots.moveUnder(caps(next));
+      if (home == null && next.target().routing() == null) {
+        destination = null;
+      }
+      slots.moveUnder(caps(next, destination));
       reconnect();
     }
+    if (home != null) {
+      slots.moveUnder(caps(next, destination));
+    }
+    replicas.forEach(
+        (host, replica) -> {
+          if (next.target().routing() != null && next.target().hosts().contains(host)) {
+            replica.configure(next);
+          } else {
+            replicas.remove(host);
+            replica.retire();
+          }
+        });
     ServerTarget was = previous.target();
     ServerTarget now = next.target();
-    if (!now.host().equals(was.host())
-        || now.port() != was.port()
-        || !now.dbname().equals(was.dbname())) {
+    if (!now.hosts().equals(was.hosts()) || !now.dbname().equals(was.dbname())) {
       dismissListener(RECONFIGURED);
     }
     slots.retryNow();
   }
 
-  /** Any host of a list may end up with all of the connections, so each counts them all. */
-  private List<Cap<Backend>> caps(PoolSettings of) {
-    return Stream.concat(
-            Stream.of(database.cap(), userCap),
-            of.target().hosts().stream().distinct().map(pools.servers()::cap))
+  private void open(Slot<Backend> slot, EventLoop loop, @Nullable Host only) {
+    Opening opening = new Opening(this, loop, slot, only);
+    // Listed before the look, so that a change of host is either seen here or finds it there.
+    openings.put(slot, opening);
+    if ((home == null && only == null && settings.target().routing() == null) || leadsTo(only)) {
+      opening.tryNextHost();
+    } else {
+      openFailed(
+          slot,
+          ConnectFailure.outage(
+              home == null
+                  ? "no host is known to be the primary; see SHOW HOSTS"
+                  : "the replica is down"));
+    }
+  }
+
+  private boolean leadsTo(@Nullable Host host) {
+    Topology topology = database.topology();
+    return topology != null
+        && host != null
+        && (home == null ? host.equals(destination) : topology.isStandby(host));
+  }
+
+  private @Nullable Host primary() {
+    Topology topology = database.topology();
+    return topology == null ? null : topology.primary();
+  }
+
+  /**
+   * Without routing, any host of a list may end up with all of the connections, so each counts them
+   * all.
+   */
+  private List<Cap<Backend>> caps(PoolSettings of, @Nullable Host only) {
+    if (home != null && only != null) {
+      Config config = of.config();
+      return List.of(
+          pools.replicaCap(
+              Settings.MAX_DB_CONNECTIONS,
+              database.name(),
+              only,
+              config.get(Settings.MAX_DB_CONNECTIONS, of.database(), null)),
+          pools.replicaCap(
+              Settings.MAX_USER_CONNECTIONS,
+              user,
+              only,
+              config.forUser(Settings.MAX_USER_CONNECTIONS, user)),
+          pools.servers().cap(only));
+    }
+    Stream<Host> hosts =
+        of.target().routing() == null
+            ? of.target().hosts().stream().distinct()
+            : Stream.ofNullable(only);
+    return Stream.concat(Stream.of(database.cap(), userCap), hosts.map(pools.servers()::cap))
         .toList();
   }
 
@@ -395,6 +566,8 @@ public final class BackendPool implements Connector<Backend> {
   /** Closes the backends as they become free, and sends the waiters to look for another pool. */
   void retire() {
     obsolete = true;
+    replicas.values().forEach(BackendPool::retire);
+    replicas.clear();
     dismissListener(RECONFIGURED);
     backends.forEach(Backend::outdate);
     slots.pause(true);

@@ -123,7 +123,8 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
 
   @Override
   protected boolean outwaitsOutage() {
-    return client.outwaitsOutage() || pool.isOutageYoung();
+    // For a replica there is the primary.
+    return !pool.isReplica() && (client.outwaitsOutage() || pool.isOutageYoung());
   }
 
   @Override

@@ -51,13 +51,18 @@ public final class CodeCheck {
   }
 
   /** Writes the check, and starts afresh. */
-  public void write(Sender sender, long now, Reply reply) {
+  public void write(Backend backend, long now, Reply reply) {
+    Sender sender = backend.sender();
+    // A replica may have other code than the primary has by now, so neither vouches for the other.
+    boolean vouches = !backend.pool().isReplica();
     // Any backend's check since the answer will do, unless a function could run later, at COMMIT.
-    boolean shared = answered && !hasFunction;
+    boolean shared = vouches && answered && !hasFunction;
     for (Dependency dependency : unchecked.values()) {
       if (!shared || !dependency.isConfirmedAfter(answeredAt)) {
         sender.run(chore(dependency.kind()), dependency.parameters(), reply);
-        sender.mark(Reply.onSuccess(() -> dependency.confirmed(now)));
+        if (vouches) {
+          sender.mark(Reply.onSuccess(() -> dependency.confirmed(now)));
+        }
       }
     }
     clear();

@@ -253,7 +253,7 @@ public final class Fence {
       codeCheck.clear();
       return false;
     }
-    codeCheck.write(sender, now, reply);
+    codeCheck.write(backend, now, reply);
     return true;
   }
 

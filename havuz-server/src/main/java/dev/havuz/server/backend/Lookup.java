@@ -46,7 +46,12 @@ public final class Lookup {
       return;
     }
     // After a failure only our own names, in case it was another's table that is locked.
-    Catalog.Lookup lookup = catalog.lookUp(due, rounds == 1, now);
+    Catalog.Lookup started = catalog.lookUp(due, rounds == 1, now);
+    // What a late replica says does for what ran there, and is due again at once.
+    Catalog.Lookup lookup =
+        backend.pool().mayBeBehind()
+            ? new Catalog.Lookup(started.names(), started.epoch() - 1, now)
+            : started;
     Errand errand = new Errand(backend, "catalog lookup");
     Sender sender = backend.sender();
     sender.closeStatementsBeyond(Integer.MAX_VALUE);

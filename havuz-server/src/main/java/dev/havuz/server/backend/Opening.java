@@ -4,6 +4,7 @@ import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Replication;
 import dev.havuz.pool.Slot;
+import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.config.HostBalancing;
 import dev.havuz.server.net.Connection;
@@ -17,6 +18,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * connect_query}. Where the hosts are equals, a silent one has the next tried beside it. All of it
  * runs on one loop.
  */
-final class Opening {
+final class Opening implements BackendLogin.Caller {
   private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
   private static final long HEAD_START_MILLIS = 500;
   private static final AttributeKey<Origin> ORIGIN = AttributeKey.valueOf(Opening.class, "origin");
@@ -48,14 +50,19 @@ final class Opening {
   private final List<BackendLogin> attempts = new ArrayList<>();
   private @Nullable ScheduledFuture<?> headStart;
   private @Nullable ConnectFailure failure;
+  private @Nullable Backend loggedIn;
 
-  Opening(BackendPool pool, EventLoop loop, Slot<Backend> slot) {
+  /** {@code only} is the host that routing has chosen, if it has. */
+  Opening(BackendPool pool, EventLoop loop, Slot<Backend> slot, @Nullable Host only) {
     this.pool = pool;
     this.settings = pool.settings();
     this.loop = loop;
     this.slot = slot;
     this.walSender = slot.dedicatedTo() instanceof Borrower borrower ? borrower.walSender() : null;
-    this.hosts = pool.database().hostList(settings.target().hosts());
+    this.hosts =
+        only == null
+            ? pool.database().hostList(settings.target().hosts())
+            : new HostList(List.of(only));
     this.untried =
         new ArrayDeque<>(
             hosts.order(
@@ -64,21 +71,51 @@ final class Opening {
                 System.nanoTime()));
   }
 
-  @Nullable WalSender walSender() {
-    return walSender;
+  @Override
+  public String user() {
+    return pool.user();
+  }
+
+  @Override
+  public Credentials credentials() {
+    return pool.credentials();
+  }
+
+  @Override
+  public void amend(Map<String, String> startup) {
+    if (walSender != null) {
+      walSender.addTo(startup);
+    }
+  }
+
+  /** Gives up whatever it has to do with these hosts. Safe for any thread. */
+  void abandon(Predicate<Host> from, String reason) {
+    loop.execute(
+        () -> {
+          if (loggedIn == null) {
+            attempts.stream()
+                .filter(attempt -> from.test(attempt.host()))
+                .toList()
+                .forEach(attempt -> attempt.fail(ConnectFailure.outage(reason)));
+          } else if (from.test(loggedIn.host())) {
+            loggedIn.disconnect(reason);
+          }
+        });
   }
 
   void tryNextHost() {
     endHeadStart();
-    BackendLogin attempt = new BackendLogin(this, pool, settings, untried.remove(), loop);
+    BackendLogin attempt = new BackendLogin(this, pool.pools(), settings, untried.remove(), loop);
     attempts.add(attempt);
     if (!untried.isEmpty() && settings.database().balancing() == HostBalancing.ROUND_ROBIN) {
       headStart = loop.schedule(this::overtakeIfSilent, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
     }
-    attempt.start();
+    Topology topology = pool.database().topology();
+    attempt.start(topology == null ? null : topology.addressOf(attempt.host()));
   }
 
-  void failed(BackendLogin attempt, ConnectFailure cause) {
+  @Override
+  public void failed(BackendLogin attempt, ConnectFailure cause) {
     attempts.remove(attempt);
     long now = System.nanoTime();
     // That a host refuses one replication client says nothing about the host.
@@ -99,8 +136,17 @@ final class Opening {
     }
   }
 
-  void loggedIn(
+  @Override
+  public void loggedIn(
       BackendLogin winner, Connection connection, CancelKey key, Map<String, String> parameters) {
+    if (settings.target().routing() != null
+        && !pool.isReplica()
+        && "on".equals(parameters.get("in_hot_standby"))) {
+      connection.abort();
+      failed(winner, ConnectFailure.outage("it is no longer the primary"));
+      return;
+    }
+    pool.disguise(parameters);
     endHeadStart();
     for (BackendLogin overtaken : attempts.subList(0, attempts.indexOf(winner))) {
       hosts.failed(overtaken.host(), overtaken.startedAt(), System.nanoTime());
@@ -114,6 +160,7 @@ final class Opening {
             new Origin(
                 winner.host(), settings, walSender == null ? Replication.NONE : walSender.kind()));
     Backend backend = new Backend(pool, slot, connection, key, parameters);
+    loggedIn = backend;
     connection.listen(backend);
     if (settings.logConnections()) {
       LOG.info("{} new connection to server (from {})", backend, connection.local());

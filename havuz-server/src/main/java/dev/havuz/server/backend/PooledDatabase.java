@@ -8,6 +8,8 @@ import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Stats;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What the pools of one database share. It lives for as long as the database is in use. */
 public final class PooledDatabase {
@@ -16,6 +18,7 @@ public final class PooledDatabase {
   private final Stats stats = new Stats();
   private final Catalog catalog = new Catalog();
   private volatile Database entry;
+  private volatile @Nullable Topology topology;
   private volatile boolean paused;
   private volatile boolean disabled;
   private HostList hostList = new HostList(List.of());
@@ -40,6 +43,19 @@ public final class PooledDatabase {
 
   public Catalog catalog() {
     return catalog;
+  }
+
+  /** Null unless its entry has {@code routing}. */
+  public @Nullable Topology topology() {
+    return topology;
+  }
+
+  /** See {@link Topology#wrote}. */
+  public void wrote() {
+    Topology current = topology;
+    if (current != null) {
+      current.wrote();
+    }
   }
 
   public int connections() {
@@ -76,8 +92,25 @@ public final class PooledDatabase {
     this.paused = paused;
   }
 
-  void configure(Config config, Database entry) {
+  /** Ends the checks of its hosts. */
+  void close() {
+    Topology last = topology;
+    topology = null;
+    if (last != null) {
+      last.close();
+    }
+  }
+
+  void configure(Config config, Database entry, Function<PooledDatabase, Topology> topologies) {
     this.entry = entry;
     cap.limit(config.get(Settings.MAX_DB_CONNECTIONS, entry, null));
+    if (entry.target().routing() == null) {
+      close();
+    } else {
+      Topology kept = topology;
+      Topology next = kept == null ? topologies.apply(this) : kept;
+      topology = next;
+      next.configure();
+    }
   }
 }

@@ -2,6 +2,8 @@ package dev.havuz.server.backend;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.havuz.pool.Broker;
 import dev.havuz.pool.Cap;
 import dev.havuz.server.auth.ServerAuthenticator;
@@ -9,12 +11,15 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Peer;
+import dev.havuz.server.config.Setting;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.dns.Resolver;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.ServerTls;
+import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -28,6 +33,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,7 +51,10 @@ public final class Pools implements AutoCloseable {
 
   private record Key(String database, String user) {}
 
+  private record ReplicaCap(Setting<Integer> limit, String name, Host host) {}
+
   private final Transport transport;
+  private final Function<PooledDatabase, Topology> topologies;
   private final Workers hashers;
   private final Resolver resolver;
   private final Peers peers = new Peers(this);
@@ -56,6 +67,10 @@ public final class Pools implements AutoCloseable {
   private final Map<String, Cap<Backend>> userCaps = new HashMap<>();
   private final Map<Key, BackendPool> current = new HashMap<>();
 
+  /** A replica counts the connections of a database or a user apart from other hosts. */
+  private final Cache<ReplicaCap, Cap<Backend>> replicaCaps =
+      Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+
   /** The current pools, and obsolete ones that still have clients or backends. */
   private final Set<BackendPool> all = new LinkedHashSet<>();
 
@@ -67,14 +82,18 @@ public final class Pools implements AutoCloseable {
   private ServerTls tls;
   private boolean paused;
 
-  public Pools(Transport transport, Workers hashers, Config config, ServerTls tls) {
+  public Pools(
+      Transport transport,
+      Workers hashers,
+      Config config,
+      ServerTls tls,
+      BiFunction<Pools, PooledDatabase, Topology> topologies) {
     this.transport = transport;
+    this.topologies = database -> topologies.apply(this, database);
     this.hashers = hashers;
     this.config = config;
     this.tls = tls;
-    this.resolver =
-        new Resolver(
-            config, (name, addresses) -> pools().forEach(pool -> pool.hostMoved(name, addresses)));
+    this.resolver = new Resolver(config, this::hostMoved);
     this.broker = new Broker<>(transport.lanes(), System::nanoTime, new SplittableRandom());
     this.servers = new Servers(broker, config);
     configure(config, tls);
@@ -112,8 +131,9 @@ public final class Pools implements AutoCloseable {
         pool.configure(PoolSettings.of(config, tls, entry, pool.user()));
       }
     }
-    databases.keySet().removeIf(name -> config.database(name) == null);
-    databases.forEach((name, db) -> db.configure(config, requireNonNull(config.database(name))));
+    dropDatabases(db -> config.database(db.name()) == null);
+    databases.forEach(
+        (name, db) -> db.configure(config, requireNonNull(config.database(name)), topologies));
     userCaps.forEach(this::limit);
     servers.configure(config);
     resolver.configure(config, hostNames());
@@ -161,6 +181,40 @@ public final class Pools implements AutoCloseable {
     return List.copyOf(all);
   }
 
+  public List<BackendPool> poolsOf(PooledDatabase database) {
+    return pools().stream().filter(pool -> pool.database() == database).toList();
+  }
+
+  /** Has a database's pools follow its {@link Topology#primary}. */
+  public synchronized void primaryChanged(PooledDatabase database) {
+    poolsOf(database).forEach(BackendPool::followPrimary);
+  }
+
+  /** Ends all use of a host as a replica. Reads that can be run again go to the primary. */
+  public void leaveReplica(PooledDatabase database, Host host, String reason) {
+    poolsOf(database).stream()
+        .filter(pool -> host.equals(pool.replicaHost()))
+        .forEach(pool -> pool.leaveReplica(reason));
+  }
+
+  /** Closes every connection to a host at once. */
+  public void disconnect(Host host, String reason) {
+    pools().forEach(pool -> pool.disconnect(host::equals, reason));
+  }
+
+  /** How Havuz logs in to an entry's hosts for work of its own. */
+  public synchronized HostLink.Login ownLogin(Database entry, Map<String, String> parameters) {
+    String user =
+        requireNonNull(
+            config.get(Settings.MONITOR_USER, entry, null).orElse(entry.target().forcedUser()));
+    return new HostLink.Login(PoolSettings.of(config, tls, entry, user), user, parameters);
+  }
+
+  /** The loop for such work. */
+  public EventLoop ownLoop() {
+    return transport.loop(0);
+  }
+
   public Resolver resolver() {
     return resolver;
   }
@@ -183,6 +237,7 @@ public final class Pools implements AutoCloseable {
   public synchronized void close() {
     timer.shutdownNow();
     pause(true);
+    databases.values().forEach(PooledDatabase::close);
     resolver.close();
   }
 
@@ -210,6 +265,46 @@ public final class Pools implements AutoCloseable {
     return random;
   }
 
+  /**
+   * Makes the pool that has a user's connections to a replica. Null after a reload has ended
+   * either.
+   */
+  synchronized @Nullable BackendPool replicaPool(BackendPool home, Host host) {
+    if (home.isObsolete() || !home.settings().target().hosts().contains(host)) {
+      return null;
+    }
+    return home.replicas()
+        .computeIfAbsent(
+            host,
+            added -> {
+              BackendPool pool = new BackendPool(home, host);
+              applyPause(pool);
+              all.add(pool);
+              return pool;
+            });
+  }
+
+  Cap<Backend> replicaCap(Setting<Integer> setting, String name, Host host, int limit) {
+    Cap<Backend> cap = replicaCaps.get(new ReplicaCap(setting, name, host), key -> broker.newCap());
+    cap.limit(limit);
+    return cap;
+  }
+
+  private void hostMoved(String name, List<InetAddress> addresses) {
+    databases().stream()
+        .map(PooledDatabase::topology)
+        .filter(Objects::nonNull)
+        .forEach(topology -> topology.hostMoved(name, addresses));
+    pools().forEach(pool -> pool.hostMoved(name, addresses));
+  }
+
+  private void dropDatabases(Predicate<PooledDatabase> which) {
+    for (PooledDatabase database : databases.values().stream().filter(which).toList()) {
+      databases.remove(database.name());
+      database.close();
+    }
+  }
+
   private BackendPool pool(Database entry, String user) {
     return current.computeIfAbsent(
         new Key(entry.name(), user),
@@ -232,7 +327,7 @@ public final class Pools implements AutoCloseable {
           if (entry.fromFallback()) {
             LOG.info("registered new auto-database: {}", name);
           }
-          database.configure(config, entry);
+          database.configure(config, entry, topologies);
           return database;
         });
   }
@@ -270,6 +365,7 @@ public final class Pools implements AutoCloseable {
 
   private void applyPause(BackendPool pool) {
     pool.slots().pause(paused || pool.database().isPaused());
+    pool.replicas().values().forEach(this::applyPause);
   }
 
   private void retire(BackendPool pool) {
@@ -298,7 +394,7 @@ public final class Pools implements AutoCloseable {
 
     resolver.checkZones(now);
     for (BackendPool pool : all) {
-      if (!pool.isObsolete() && hasIdledOut(pool, now)) {
+      if (!pool.isObsolete() && !pool.isReplica() && hasIdledOut(pool, now)) {
         retire(pool);
       }
     }
@@ -306,14 +402,12 @@ public final class Pools implements AutoCloseable {
         pool -> pool.isObsolete() && pool.clients() == 0 && broker.remove(pool.slots()))) {
       Set<PooledDatabase> used =
           all.stream().map(BackendPool::database).collect(Collectors.toSet());
-      databases
-          .values()
-          .removeIf(
-              db ->
-                  db.entry().fromFallback()
-                      && !db.isPaused()
-                      && !db.isDisabled()
-                      && !used.contains(db));
+      dropDatabases(
+          db ->
+              db.entry().fromFallback()
+                  && !db.isPaused()
+                  && !db.isDisabled()
+                  && !used.contains(db));
       userCaps.keySet().retainAll(all.stream().map(BackendPool::user).collect(Collectors.toSet()));
     }
   }

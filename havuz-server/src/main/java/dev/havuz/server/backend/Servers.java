@@ -45,11 +45,21 @@ public final class Servers {
 
     boolean answered;
 
+    /** This process's part of the limit, in a fleet. */
+    int allotted;
+
     Server() {
-      cap.limit(limit());
+      apply();
     }
 
-    /** The one place that decides a server's limit. */
+    void apply() {
+      if (config.get(Settings.FLEET).isPresent()) {
+        cap.allow(allotted);
+      } else {
+        cap.limit(limit());
+      }
+    }
+
     int limit() {
       return config.get(Settings.MAX_SERVER_CONNECTIONS).orElse(slots);
     }
@@ -60,18 +70,25 @@ public final class Servers {
     this.config = config;
   }
 
-  /** How many connections this process may have to a server; 0 is any number. */
+  /** How many connections this process, or its fleet, may have to a server; 0 is any number. */
   public synchronized int limit(Host host) {
     return server(host).limit();
   }
 
-  synchronized Cap<Backend> cap(Host host) {
+  /** Sets this process's part of a fleet's connections to a server. */
+  public synchronized void allot(Host host, int places) {
+    Server server = server(host);
+    server.allotted = places;
+    server.apply();
+  }
+
+  public synchronized Cap<Backend> cap(Host host) {
     return server(host).cap;
   }
 
   synchronized void configure(Config config) {
     this.config = config;
-    servers.values().forEach(server -> server.cap.limit(server.limit()));
+    servers.values().forEach(Server::apply);
   }
 
   /**
@@ -130,7 +147,7 @@ public final class Servers {
     if (slots > 0) {
       server.answered = true;
       server.slots = slots;
-      server.cap.limit(server.limit());
+      server.apply();
     }
     guess(origin, slots);
   }
@@ -141,7 +158,7 @@ public final class Servers {
       Server server = server(host);
       if (!server.answered) {
         server.slots = slots;
-        server.cap.limit(server.limit());
+        server.apply();
       }
     }
   }

@@ -114,6 +114,7 @@ final class CatalogEntry {
       }
       case "setting" -> footprint.reads(code);
       case "acts" -> footprint.add(Effect.ACTS);
+      case "primary" -> footprint.add(Effect.NEEDS_PRIMARY);
       case "cached" -> footprint.add(Effect.USES_CACHED_SEQUENCE);
       default -> throw new IllegalArgumentException("unknown kind of catalog row: " + kind);
     }

@@ -87,6 +87,11 @@ public final class CatalogQuery {
       UNION SELECT relname, 'view', pg_get_viewdef(oid) FROM relation WHERE relkind = 'v'
       UNION SELECT relname, 'write', 'update ' || pg_get_viewdef(oid) FROM relation WHERE relkind = 'v'
       UNION SELECT relname, 'acts', '' FROM relation WHERE relkind = 'f'
+      UNION SELECT relname, 'primary', '' FROM pg_class WHERE relname = ANY ($1::name[])
+        AND (relpersistence = 'u' OR relkind = 'S' OR relname ~ '^pg_(stat_|statio_|locks$|prepared_xacts$|replication_|sequences$)')
+      UNION SELECT r.relname, 'primary', '' FROM relation r JOIN pg_inherits ON inhparent = r.oid
+        JOIN pg_class c ON c.oid = inhrelid WHERE c.relpersistence = 'u'
+      UNION SELECT proname, 'primary', '' FROM function WHERE builtin AND proname ~ '^pg_(stat_|get_replication_slots$)'
       UNION SELECT relname, 'cached', '' FROM relation JOIN pg_sequence ON seqrelid = oid WHERE seqcache > 1
       UNION SELECT relname, 'expression', concat_ws(' ', pg_get_expr(polqual, r.oid), pg_get_expr(polwithcheck, r.oid))
         FROM relation r JOIN pg_policy ON polrelid = r.oid

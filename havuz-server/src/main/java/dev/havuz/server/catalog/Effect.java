@@ -16,6 +16,8 @@ public enum Effect {
   RUNS_FOREIGN_SQL,
   /** Has a name about which the catalog has not been asked yet. */
   UNRESOLVED,
+  /** Reads what a standby lacks or has its own of: an unlogged table, a sequence, statistics. */
+  NEEDS_PRIMARY,
   BEGINS_TRANSACTION,
   CHANGES_SCHEMA,
   /** Changes the settings that new sessions of some role or database start with. */

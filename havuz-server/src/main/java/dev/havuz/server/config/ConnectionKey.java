@@ -8,7 +8,9 @@ enum ConnectionKey {
       "A name, an address or a socket directory, or several with commas. Without it, the socket in `unix_socket_dir`."),
   LOAD_BALANCE_HOSTS(
       "`round-robin`, the default, spreads new connections over the hosts. `disable` stays with one until it fails."),
-  PORT("The server's port. Without it, 5432."),
+  PORT("The server's port, or one for each host, with commas. Without it, 5432."),
+  ROUTING(
+      "`primary` follows whichever host is the primary, `split` also sends reads to replicas, and `replica` is for clients that only read. See [Replicas](replicas.md)."),
   DBNAME("The database on the server. Without it, the name that the client asked for."),
   USER("Logs all clients in to the server as this user, so that they share one pool."),
   PASSWORD("The password of `user`. Without it, the one in `auth_file`."),

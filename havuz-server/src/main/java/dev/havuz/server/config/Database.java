@@ -7,7 +7,8 @@ public final class Database {
   /** The name of the admin console, which no entry may take. */
   public static final String CONSOLE = "pgbouncer";
 
-  static final String FALLBACK = "*";
+  /** The name of the entry for all that have none. */
+  public static final String FALLBACK = "*";
 
   private final String name;
   private final @Nullable String host;

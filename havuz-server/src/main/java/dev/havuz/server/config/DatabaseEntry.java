@@ -2,7 +2,9 @@ package dev.havuz.server.config;
 
 import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -13,7 +15,8 @@ record DatabaseEntry(
     String origin,
     @Nullable String host,
     HostBalancing balancing,
-    int port,
+    List<Integer> ports,
+    @Nullable Routing routing,
     @Nullable String dbname,
     @Nullable String user,
     @Nullable Secret password,
@@ -23,6 +26,8 @@ record DatabaseEntry(
 
   static final int DEFAULT_PORT = 5432;
   private static final ValueType<HostBalancing> BALANCING = ValueTypes.choice(HostBalancing.class);
+
+  private static final ValueType<Routing> ROUTING = ValueTypes.choice(Routing.class);
 
   static DatabaseEntry parse(String text, String origin) throws InvalidValue {
     Map<ConnectionKey, String> keys = new EnumMap<>(ConnectionKey.class);
@@ -47,11 +52,21 @@ record DatabaseEntry(
             startupParameters.put(key.toString(), value);
           }
         });
+    String host = checkHost(keys.get(ConnectionKey.HOST));
+    Routing routing = routing(keys.get(ConnectionKey.ROUTING));
+    if (routing != null && keys.containsKey(ConnectionKey.LOAD_BALANCE_HOSTS)) {
+      throw new InvalidValue("load_balance_hosts has no meaning with routing; remove one of them");
+    }
+    if (routing == Routing.REPLICA) {
+      // So that a write fails also when the primary stands in for the replicas.
+      startupParameters.put("default_transaction_read_only", "on");
+    }
     return new DatabaseEntry(
         origin,
-        checkHost(keys.get(ConnectionKey.HOST)),
+        host,
         balancing(keys.get(ConnectionKey.LOAD_BALANCE_HOSTS)),
-        Host.parsePort(keys.get(ConnectionKey.PORT), DEFAULT_PORT),
+        ports(keys.get(ConnectionKey.PORT), host),
+        routing,
         keys.get(ConnectionKey.DBNAME),
         keys.get(ConnectionKey.USER),
         password,
@@ -75,7 +90,8 @@ record DatabaseEntry(
     ServerTarget target =
         new ServerTarget(
             hostOrSocket(global).orElseThrow(),
-            port,
+            ports,
+            routing,
             dbname == null ? name : dbname,
             user,
             user == null ? null : password,
@@ -93,6 +109,28 @@ record DatabaseEntry(
       Host.checkName(name.strip());
     }
     return host;
+  }
+
+  private static List<Integer> ports(@Nullable String text, @Nullable String host)
+      throws InvalidValue {
+    List<Integer> ports = new ArrayList<>();
+    for (String port :
+        text == null ? new String[] {String.valueOf(DEFAULT_PORT)} : text.split(",", -1)) {
+      ports.add(Host.parsePort(port.strip(), DEFAULT_PORT));
+    }
+    int hosts = host == null ? 1 : Text.items(host).size();
+    if (ports.size() != 1 && ports.size() != hosts) {
+      throw new InvalidValue("port: expected one port, or one for each of the " + hosts + " hosts");
+    }
+    return List.copyOf(ports);
+  }
+
+  private static @Nullable Routing routing(@Nullable String text) throws InvalidValue {
+    try {
+      return text == null ? null : ROUTING.parse(text).value();
+    } catch (InvalidValue e) {
+      throw e.in(ConnectionKey.ROUTING.toString());
+    }
   }
 
   private static HostBalancing balancing(@Nullable String text) throws InvalidValue {

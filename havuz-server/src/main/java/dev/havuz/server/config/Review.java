@@ -6,6 +6,7 @@ import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Finds the faults and the traps that lie between settings, each of which is valid alone. */
 final class Review {
@@ -22,6 +23,7 @@ final class Review {
     Review review = new Review(draft);
     review.meaningless();
     review.peers();
+    review.fleet();
     review.listeners();
     review.databases();
     review.users();
@@ -68,6 +70,9 @@ final class Review {
       if (entry.password() != null && entry.user() == null) {
         draft.warnings.add(entry.origin() + ": password is not used without user; add user=");
       }
+      if (entry.routing() != null || global.get(Settings.FLEET).isPresent()) {
+        ownLogin(entry);
+      }
     }
     DatabaseEntry fallback = draft.databases.get(Database.FALLBACK);
     if (fallback != null && fallback.overrides().has(Settings.MAX_DB_CONNECTIONS)) {
@@ -75,6 +80,42 @@ final class Review {
           fallback.origin()
               + ": max_db_connections under * limits each database, not their total; for a total,"
               + " use max_user_connections");
+    }
+  }
+
+  /** Hosts are checked, and a fleet's shares are held, whether or not a client has logged in. */
+  private void ownLogin(DatabaseEntry entry) throws ConfigException {
+    Database database = entry.resolve("", false, global);
+    List<Host> hosts = database.target().hosts();
+    if (entry.routing() != null && Set.copyOf(hosts).size() < hosts.size()) {
+      throw new ConfigException(entry.origin() + ": routing needs each host listed only once");
+    }
+    Optional<String> own = database.override(Settings.MONITOR_USER);
+    String user = (own == null ? global.get(Settings.MONITOR_USER) : own).orElse(entry.user());
+    if (user == null) {
+      throw new ConfigException(
+          entry.origin()
+              + ": "
+              + (entry.routing() == null ? "fleet" : "routing")
+              + " needs a login of its own; set monitor_user, with its password in auth_file");
+    }
+    Secret secret =
+        user.equals(entry.user()) && entry.password() != null
+            ? entry.password()
+            : draft.secrets.get(user);
+    if (secret == null || secret instanceof Secret.Scram) {
+      draft.warnings.add(
+          entry.origin()
+              + ": no plain password for "
+              + user
+              + ", who logs in with no client present; that fails if the server asks for one");
+    }
+  }
+
+  private void fleet() throws ConfigException {
+    if (global.get(Settings.FLEET).isPresent()
+        && global.get(Settings.MAX_SERVER_CONNECTIONS).filter(limit -> limit > 0).isEmpty()) {
+      throw draft.error(Settings.FLEET, "needs a number to share; set max_server_connections");
     }
   }
 

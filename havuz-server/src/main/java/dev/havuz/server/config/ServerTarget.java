@@ -3,6 +3,7 @@ package dev.havuz.server.config;
 import dev.havuz.server.auth.Secret;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,13 +11,16 @@ import org.jspecify.annotations.Nullable;
  * an equal target, the connections can stay.
  *
  * @param host the names of the {@link #hosts}, with commas between them
+ * @param ports one for all hosts, or one for each
+ * @param routing null if the hosts are taken for equals
  * @param forcedUser null if each client's own name is used
  * @param password that of the forced user; null if it comes from {@code auth_file}
  * @param startupParameters by lower-case name
  */
 public record ServerTarget(
     String host,
-    int port,
+    List<Integer> ports,
+    @Nullable Routing routing,
     String dbname,
     @Nullable String forcedUser,
     @Nullable Secret password,
@@ -25,6 +29,14 @@ public record ServerTarget(
     TlsSettings tls) {
 
   public List<Host> hosts() {
-    return Text.items(host).stream().map(name -> new Host(name, port)).toList();
+    List<String> names = Text.items(host);
+    return IntStream.range(0, names.size())
+        .mapToObj(i -> new Host(names.get(i), ports.get(ports.size() == 1 ? 0 : i)))
+        .toList();
+  }
+
+  /** That of the first host. */
+  public int port() {
+    return ports.get(0);
   }
 }

@@ -556,6 +556,70 @@ public final class Settings {
           "0",
           "Forgets a pool that had no client for this long and has no server connection. 0 is never.");
 
+  // Replicas and fleets
+
+  public static final Setting<Optional<String>> MONITOR_USER =
+      define(
+          "monitor_user",
+          OPTIONAL_TEXT,
+          "",
+          "Checks the hosts of an entry with `routing`, and holds a fleet's locks. Without it, the entry's `user`.",
+          perDatabase("monitor_user"));
+
+  public static final Setting<Duration> HOST_CHECK_INTERVAL =
+      define(
+          "host_check_interval",
+          SECONDS,
+          "0.2",
+          "How often each host of an entry with `routing` is asked for its role and position.");
+
+  public static final Setting<Duration> HOST_CHECK_TIMEOUT =
+      define(
+          "host_check_timeout",
+          SECONDS,
+          "3",
+          "A host that takes longer to answer is down. Also the length of a fleet's lease, which is at least 1.");
+
+  public static final Setting<Consistency> READ_CONSISTENCY =
+      define(
+          "read_consistency",
+          choice(Consistency.class),
+          "database",
+          "Whose writes a replica must have before it takes a read: those of all the entry's clients, the client's own, or none.",
+          perDatabase("read_consistency"));
+
+  public static final Setting<Duration> MAX_REPLICA_LAG =
+      define(
+          "max_replica_lag",
+          SECONDS,
+          "10",
+          "A replica that is further behind takes no reads. 0 is no limit.",
+          perDatabase("max_replica_lag"));
+
+  public static final Setting<Boolean> SPLIT_TRANSACTIONS =
+      define(
+          "split_transactions",
+          FLAG,
+          "0",
+          "Under `routing=split`, transactions that begin READ ONLY go to replicas too.",
+          perDatabase("split_transactions"));
+
+  public static final Setting<Optional<String>> FLEET =
+      define(
+          "fleet",
+          OPTIONAL_TEXT,
+          "",
+          "Processes that have the same name here share `max_server_connections`.",
+          RESTART);
+
+  public static final Setting<String> FLEET_DBNAME =
+      define(
+          "fleet_dbname",
+          TEXT,
+          "postgres",
+          "The database of each server in which a fleet holds its locks.",
+          RESTART);
+
   // DNS
 
   public static final Setting<Duration> DNS_MAX_TTL =

@@ -56,6 +56,11 @@ public final class Outbox {
     return total + (buffer == null ? 0 : buffer.readableBytes());
   }
 
+  /** Whether {@link #discard} would drop all that was appended since the last flush. */
+  public boolean canDiscard() {
+    return total == 0;
+  }
+
   /** Drops what was appended since the last flush, as far as it can. */
   public void discard() {
     if (buffer != null) {

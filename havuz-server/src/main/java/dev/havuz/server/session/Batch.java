@@ -241,7 +241,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
 
   private void confirm(Backend on, Reply failing) {
     unconfirmed = true;
-    codeCheck.write(on.sender(), sentAt, failing);
+    codeCheck.write(on, sentAt, failing);
     on.sender()
         .mark(
             new Reply() {

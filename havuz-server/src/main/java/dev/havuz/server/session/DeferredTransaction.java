@@ -59,6 +59,11 @@ final class DeferredTransaction {
     footprint.add(request.scan().footprint());
   }
 
+  /** The BEGIN, and the commands that followed it. */
+  List<String> commands() {
+    return commands;
+  }
+
   Footprint footprint() {
     return footprint;
   }

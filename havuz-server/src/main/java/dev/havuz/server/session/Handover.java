@@ -126,6 +126,10 @@ final class Handover {
 
   private void failed(ErrorResponse error, boolean canceled) {
     backend.fenceFailed(error);
+    if (backend.pool().isReplica()) {
+      session.requestDidNotRun(canceled);
+      return;
+    }
     // Where even new backends fail, trying more of them would never end.
     if (guard.failedStage() == Guard.Stage.SETTINGS
         || (backend.isNew() && !session.mayTryAnotherNewBackend())) {

@@ -59,6 +59,7 @@ final class Lease implements Backend.Holder {
   private final Ledger ledger;
   private final Sender sender;
   private final boolean forLife;
+  private final boolean onReplica;
   private final Handover handover;
   private final Relayed relayed = new Relayed(this);
   private final Tracker tracker;
@@ -84,6 +85,10 @@ final class Lease implements Backend.Holder {
   private boolean reviewing;
   private boolean reviewed;
   private boolean expectedBack;
+  private boolean requestOver;
+
+  /** Whether a replica has failed a read that is to run again, and whose answer is dropped. */
+  private boolean retracted;
 
   /** Whether the client's ReadyForQuery waits for the notifications that come before it. */
   private boolean readyHeld;
@@ -95,6 +100,7 @@ final class Lease implements Backend.Holder {
     this.ledger = backend.ledger();
     this.sender = backend.sender();
     this.forLife = session.mode() == PoolMode.SESSION && session.isGreeted();
+    this.onReplica = backend.pool().isReplica();
     this.handover = new Handover(session, backend);
     this.tracker = new Tracker(this, backend, state);
     this.statements = new StatementRelay(this, state, backend);
@@ -125,7 +131,7 @@ final class Lease implements Backend.Holder {
     if (backend.isBeingCanceled() && ledger.isAtRest()) {
       return Fate.HELD;
     }
-    if (handover.holdsBack(message, keptBytes)) {
+    if (handover.holdsBack(message, keptBytes) || (onReplica && mayBelongElsewhere())) {
       return hold();
     }
     // Nothing that a COPY needs may wait for an answer, which would come only after the COPY.
@@ -274,6 +280,15 @@ final class Lease implements Backend.Holder {
 
   @Override
   public void progress() {
+    // Any answer may tell of a commit, and none has gone out yet.
+    if (tracker.mayHaveWritten() && !onReplica) {
+      backend.pool().database().wrote();
+    }
+    if (retracted) {
+      backend.close("a read goes to the primary after all");
+      session.requestDidNotRun(canceled);
+      return;
+    }
     if (!handover.progress(canceled)) {
       return;
     }
@@ -286,7 +301,11 @@ final class Lease implements Backend.Holder {
 
   @Override
   public void lost(String reason) {
-    session.terminate(ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, reason));
+    if (onReplica && (!handover.hasPassed() || session.mayRunOnPrimary())) {
+      session.requestDidNotRun(canceled);
+    } else {
+      session.terminate(ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, reason));
+    }
   }
 
   // What follows is for the replies, and for those who send messages on.
@@ -309,7 +328,7 @@ final class Lease implements Backend.Holder {
   }
 
   @Nullable Outbox clientOut() {
-    return detached || handover.hasFailed() ? null : session.connection().out();
+    return detached || retracted || handover.hasFailed() ? null : session.connection().out();
   }
 
   void ready(byte transactionStatus) {
@@ -333,6 +352,7 @@ final class Lease implements Backend.Holder {
   }
 
   void errorRelayed(ErrorResponse error) {
+    retracted |= onReplica && session.blamesReplica(error) && session.mayRunOnPrimary();
     fatalRelayed |= error.isFatal();
     session.meter().failed();
   }
@@ -432,6 +452,13 @@ final class Lease implements Backend.Holder {
     handover.requestEnded();
   }
 
+  /** What follows a replica's transaction could be a write, and is steered anew. */
+  private boolean mayBelongElsewhere() {
+    return requestOver
+        && !forLife
+        && (!ledger.isAtRest() || (ledger.isIdle() && backend.pin() == null));
+  }
+
   private boolean isFull() {
     if (parsingBytes > 0 && ledger.owesNothing()) {
       parsingBytes = 0;
@@ -482,7 +509,8 @@ final class Lease implements Backend.Holder {
     anySent = true;
     reviewed = false;
     groundworkFailed = false;
-    if (FrontendMessage.endsRequest(type)) {
+    requestOver = FrontendMessage.endsRequest(type);
+    if (requestOver) {
       handover.requestEnded();
     }
     if (type == FrontendMessage.QUERY && executedSinceSync && backend.majorVersion() >= 18) {

@@ -17,6 +17,7 @@ import dev.havuz.server.backend.Residue;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.routing.Cluster;
 import dev.havuz.server.session.Lease.Fate;
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
@@ -80,6 +81,9 @@ public final class Session implements Connection.Listener, Intake.Target {
   private @Nullable Lease lease;
   private @Nullable Backend lastBackend;
 
+  /** Null unless the database has {@code routing}. */
+  private @Nullable Steering steering;
+
   /** The request at the front of the input, from when it is found until it has been given a way. */
   private @Nullable SingleRequest held;
 
@@ -127,7 +131,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     if (isGreeted() && lease != null) {
       return lease.cancel();
     }
-    if (isGreeted() && !ended && connection.in().size() > 0 && (claim != null || member != null)) {
+    if (isGreeted() && !ended && connection.in().size() > 0 && isWaiting()) {
       stopWaiting();
       shortcuts.cancelWaiting();
       relay();
@@ -283,7 +287,9 @@ public final class Session implements Connection.Listener, Intake.Target {
         return;
       }
     }
-    meter.sent(connection.out().flush());
+    if (steering == null || !holdsAnswerBack()) {
+      meter.sent(connection.out().flush());
+    }
     connection.read(!holding || connection.in().size() < MAX_HELD_BYTES);
     if (lease != null) {
       lease.throttle();
@@ -313,7 +319,9 @@ public final class Session implements Connection.Listener, Intake.Target {
   }
 
   void borrowFailed(ErrorResponse error) {
-    if (pool.isObsolete()) {
+    if (steering != null && steering.fallsBackAfter(error)) {
+      runAlone();
+    } else if (pool.isObsolete()) {
       runAlone();
     } else {
       terminate(error);
@@ -324,13 +332,30 @@ public final class Session implements Connection.Listener, Intake.Target {
   void guardPassed() {
     claim = null;
     shortcuts.endDeferred();
-    connection.in().forget();
+    if (steering == null || !steering.isRepeatable()) {
+      connection.in().forget();
+    }
   }
 
-  /** The backend is closed, and the server has said that it did not get to the request. */
+  /** Whether the request on a replica can still be taken back, with all that it has answered. */
+  boolean mayRunOnPrimary() {
+    return steering != null && steering.isRepeatable() && connection.out().canDiscard();
+  }
+
+  /** See {@link Steering#blamesReplica}. */
+  boolean blamesReplica(ErrorResponse error) {
+    return steering != null && steering.blamesReplica(error);
+  }
+
+  /** The backend is closed, and either did not get to the request or was a replica's. */
   void requestDidNotRun(boolean canceled) {
     lease = null;
     connection.in().rewind();
+    if (steering != null && steering.detour() != null) {
+      connection.out().discard();
+      steering.fallBack();
+      claim = new Claim(this);
+    }
     if (canceled && connection.in().size() > 0) {
       cancel();
     } else {
@@ -345,6 +370,9 @@ public final class Session implements Connection.Listener, Intake.Target {
   /** The lease is over, and its backend has been taken care of. */
   void released() {
     lease = null;
+    if (steering != null) {
+      steering.finished();
+    }
     relay();
   }
 
@@ -358,6 +386,9 @@ public final class Session implements Connection.Listener, Intake.Target {
   void answeredInBatch(SingleRequest request, Backend backend) {
     member = null;
     lastBackend = backend;
+    if (steering != null) {
+      steering.finished();
+    }
     request.applyTo(state.statements);
     connection.in().consume(request.size());
     meter.received(request.size());
@@ -381,6 +412,7 @@ public final class Session implements Connection.Listener, Intake.Target {
 
   /** Sends a ReadyForQuery, after any change in the reported parameters. */
   void ready(Map<String, String> reported, byte transactionStatus, boolean moreOwed) {
+    standByAnswer();
     ByteBuf out = connection.out().buffer();
     state.report(reported, out);
     if (greeting == null) {
@@ -406,8 +438,10 @@ public final class Session implements Connection.Listener, Intake.Target {
     return connection;
   }
 
+  /** The pool that serves the present request, which may be a replica's. */
   BackendPool pool() {
-    return pool;
+    BackendPool detour = steering == null ? null : steering.detour();
+    return detour == null ? pool : detour;
   }
 
   SessionState state() {
@@ -480,11 +514,51 @@ public final class Session implements Connection.Listener, Intake.Target {
     }
     long now = System.nanoTime();
     meter.requested(request == null ? null : request.scan(), now);
+    if (!steer(request, now)) {
+      return;
+    }
     member =
         request == null || shortcuts.deferred() != null ? null : batches.join(this, request, now);
     if (member == null) {
       needBackend();
     }
+  }
+
+  /** Chooses the host, if there is a choice. False if the request has to wait for that. */
+  private boolean steer(@Nullable SingleRequest request, long now) {
+    if (!(pool.database().topology() instanceof Cluster cluster)) {
+      steering = null;
+      return true;
+    }
+    if (steering == null || steering.cluster() != cluster) {
+      steering = new Steering(this, cluster, lastBackend != null);
+    }
+    return steering.steer(request, now);
+  }
+
+  /** A replica's short answer goes out only when it is whole, so that it can be taken back. */
+  private boolean holdsAnswerBack() {
+    if (lease == null) {
+      return false;
+    }
+    if (mayRunOnPrimary() && connection.out().unsentBytes() < BatchMember.MAX_ANSWER_BYTES) {
+      return true;
+    }
+    standByAnswer();
+    return false;
+  }
+
+  private void standByAnswer() {
+    if (steering != null && steering.isRepeatable()) {
+      steering.answerBegan();
+      if (claim == null) {
+        connection.in().forget();
+      }
+    }
+  }
+
+  private boolean isWaiting() {
+    return claim != null || member != null || (steering != null && steering.isWaiting());
   }
 
   /** Changes pools if a reload calls for it, and says whether the session still has one. */
@@ -504,6 +578,9 @@ public final class Session implements Connection.Listener, Intake.Target {
   }
 
   private void stopWaiting() {
+    if (steering != null) {
+      steering.leave();
+    }
     if (claim != null) {
       claim.withdraw();
       claim = null;

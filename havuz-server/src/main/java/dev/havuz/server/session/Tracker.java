@@ -70,6 +70,8 @@ final class Tracker {
   private boolean mayListen;
   private boolean hiddenReset;
   private boolean discardedAll;
+  private final boolean routed;
+  private boolean mayHaveWritten;
 
   Tracker(Lease lease, Backend backend, SessionState state) {
     this.lease = lease;
@@ -77,6 +79,7 @@ final class Tracker {
     this.state = state;
     this.catalog = backend.pool().database().catalog();
     this.parametersBefore = state.parameters();
+    this.routed = backend.pool().database().topology() != null;
   }
 
   /**
@@ -90,6 +93,7 @@ final class Tracker {
     if (verdict != null) {
       backend.fence().codeCheck().add(verdict.dependencies());
     }
+    mayHaveWritten = mayHaveWritten || !routed || verdict == null || mayWrite(scan, verdict);
     if (verdict != null && verdict.footprint() == last) {
       return true;
     }
@@ -186,6 +190,11 @@ final class Tracker {
 
   boolean hasDiscardedAll() {
     return discardedAll;
+  }
+
+  /** Whether anything since the last review may have written. Only routing has it worked out. */
+  boolean mayHaveWritten() {
+    return mayHaveWritten;
   }
 
   /** Whether anything in this lease may have made the backend listen. */
@@ -303,6 +312,7 @@ final class Tracker {
     analysisChanged = false;
     hiddenReset = false;
     passedSql = false;
+    mayHaveWritten = false;
     discardedAll = false;
   }
 
@@ -311,6 +321,11 @@ final class Tracker {
     Catalog.guessSettings(text).stream()
         .limit(MAX_SCANS - guessedSettings.size())
         .forEach(guessedSettings::add);
+  }
+
+  private static boolean mayWrite(Scan scan, Verdict verdict) {
+    return scan.form() == Scan.Form.OTHER
+        || (scan.form() == Scan.Form.READ && !(verdict.isInert() && verdict.due().isEmpty()));
   }
 
   private static boolean isOpaque(Footprint footprint) {

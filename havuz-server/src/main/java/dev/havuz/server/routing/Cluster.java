@@ -1,0 +1,158 @@
+package dev.havuz.server.routing;
+
+import dev.havuz.server.backend.HostLink;
+import dev.havuz.server.backend.PooledDatabase;
+import dev.havuz.server.backend.Pools;
+import dev.havuz.server.backend.Topology;
+import dev.havuz.server.config.Host;
+import dev.havuz.server.config.Routing;
+import java.net.InetAddress;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The hosts of one routed database, as clients and pools see them. Thread-safe. */
+public final class Cluster implements Topology {
+  private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
+
+  private final Pools pools;
+  private final PooledDatabase database;
+  private final Monitor monitor;
+
+  /** Starts at the present, since an earlier process may have acknowledged commits. */
+  private final AtomicLong writtenAt = new AtomicLong(Clock.now());
+
+  public Cluster(Pools pools, PooledDatabase database) {
+    this.pools = pools;
+    this.database = database;
+    this.monitor = new Monitor(pools, database, this::writtenAt);
+  }
+
+  @Override
+  public @Nullable Host primary() {
+    Member primary = monitor.primary();
+    return primary == null ? null : primary.host;
+  }
+
+  @Override
+  public boolean isStandby(Host host) {
+    Member member = member(host);
+    Report report = member == null ? null : member.report;
+    return report != null && !report.primary();
+  }
+
+  @Override
+  public @Nullable SocketAddress addressOf(Host host) {
+    Member member = member(host);
+    return member == null ? null : member.link.address();
+  }
+
+  @Override
+  public boolean hasAllWrites(Host host) {
+    Replica replica = replica(host);
+    return replica != null && replica.isCompleteAsOf(writtenAt());
+  }
+
+  @Override
+  public void wrote() {
+    if (routing() == Routing.SPLIT) {
+      writtenAt.accumulateAndGet(Clock.now(), Math::max);
+      monitor.hurry();
+    }
+  }
+
+  @Override
+  public void setAside(Host host, String reason) {
+    Replica replica = replica(host);
+    if (replica != null && replica.setAside(Clock.now())) {
+      LOG.warn("{}: replica {} is set aside for a while: {}", database.name(), host, reason);
+    }
+  }
+
+  @Override
+  public void hostMoved(String name, List<InetAddress> addresses) {
+    monitor.post(() -> monitor.hostMoved(name, addresses));
+  }
+
+  @Override
+  public void configure() {
+    if (routing() != Routing.SPLIT) {
+      // Writes are not marked meanwhile.
+      writtenAt.set(Long.MAX_VALUE);
+    } else {
+      writtenAt.compareAndSet(Long.MAX_VALUE, Clock.now());
+    }
+    HostLink.Login login =
+        pools.ownLogin(database.entry(), Map.of("application_name", "havuz monitor"));
+    monitor.post(() -> monitor.configure(login));
+  }
+
+  @Override
+  public void forget() {
+    monitor.post(monitor::forget);
+  }
+
+  @Override
+  public void close() {
+    monitor.post(monitor::close);
+  }
+
+  /** Null once a reload has taken it out of the entry. */
+  public @Nullable Routing routing() {
+    return database.entry().target().routing();
+  }
+
+  public List<HostStatus> status() {
+    return monitor.members().stream().map(this::status).toList();
+  }
+
+  Monitor monitor() {
+    return monitor;
+  }
+
+  /** When a commit was last acknowledged. The clients of a read-only entry make none. */
+  long writtenAt() {
+    return routing() == Routing.REPLICA ? 0 : writtenAt.get();
+  }
+
+  private HostStatus status(Member member) {
+    Report report = member.report;
+    Replica replica = member.replica;
+    long now = Clock.now();
+    return new HostStatus(
+        member.host,
+        report == null ? null : report.primary() ? "primary" : "replica",
+        report == null ? HostStatus.Health.DOWN : health(member, replica, now),
+        report == null ? null : Long.valueOf(report.timeline()),
+        report == null ? null : Wal.format(report.position()),
+        replica == null ? null : replica.lag(now),
+        member.requests.sum(),
+        member.fault);
+  }
+
+  private HostStatus.Health health(Member member, @Nullable Replica replica, long now) {
+    if (replica == null) {
+      return member == monitor.primary() ? HostStatus.Health.UP : HostStatus.Health.DIVERGED;
+    }
+    if (replica.isLagging(now, monitor.maxLagNanos())) {
+      return HostStatus.Health.LAGGING;
+    }
+    return replica.isAside() ? HostStatus.Health.SET_ASIDE : HostStatus.Health.UP;
+  }
+
+  private @Nullable Member member(Host host) {
+    return monitor.members().stream()
+        .filter(member -> member.host.equals(host))
+        .findAny()
+        .orElse(null);
+  }
+
+  private @Nullable Replica replica(Host host) {
+    Member member = member(host);
+    return member == null ? null : member.replica;
+  }
+}
