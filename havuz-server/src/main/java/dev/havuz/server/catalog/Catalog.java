@@ -78,6 +78,7 @@ public final class Catalog {
     if (scan == null) {
       scan = Scanner.scan(sql, standardConformingStrings);
       if (scan.holdsForShape) {
+        scan.kept = true;
         scans.put(shape, scan);
       }
     }
@@ -203,6 +204,7 @@ public final class Catalog {
     }
 
     Verdict from(Scan scan) {
+
       take(scan, false);
       if (!scan.names.isEmpty()) {
         queue.add(new Visit(CatalogQuery.IMPLICIT, false, false));
@@ -215,6 +217,11 @@ public final class Catalog {
       }
       if (footprint.has(Effect.RUNS_UNKNOWN_CODE)) {
         visit(new Visit(CatalogQuery.ANY_FUNCTION, false, false));
+      }
+      // A new statement may be the first to use a new object, under what was only a column's name.
+      Long newAt = scan.newAt;
+      if (scan.kept && !scan.names.isEmpty() && (newAt == null || expiresAt - life - newAt < 0)) {
+        dependencies.add(Dependency.UNKNOWN);
       }
       return new Verdict(
           footprint, List.copyOf(dependencies), due, walkEpoch, due.isEmpty() ? expiresAt : now);

@@ -24,6 +24,9 @@ public final class Dependency {
   /** Checking more objects than this costs more than making plans anew. */
   private static final int MAX_OBJECTS = 32;
 
+  /** Stands for objects that may have been made since their name was looked up. */
+  static final Dependency UNKNOWN = new Dependency(Kind.FUNCTION, "", "", MAX_OBJECTS + 1, 0);
+
   private final Kind kind;
   private final String key;
   private final List<String> parameters;

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the text of a Query or a Parse says, before the catalog is asked. Texts that differ only in
- * their literals mostly share one. Immutable but for two hints, which any thread may overwrite.
+ * their literals mostly share one. Immutable but for a few hints, which any thread may overwrite.
  */
 public final class Scan {
   /** For SQL that cannot be read at all. */
@@ -77,6 +77,13 @@ public final class Scan {
   boolean holdsForShape = true;
 
   volatile @Nullable Verdict verdict;
+
+  /** Whether it serves later texts too. */
+  volatile boolean kept;
+
+  /** When it was first used, or first after it had named what is not there. */
+  volatile @Nullable Long newAt;
+
   private final Pace pace = new Pace();
 
   Scan() {}
@@ -139,6 +146,19 @@ public final class Scan {
 
   public boolean hasNonAsciiName() {
     return nonAsciiName;
+  }
+
+  /** Says that it is about to be sent. */
+  public void use() {
+    if (newAt == null) {
+      newAt = System.nanoTime();
+    }
+  }
+
+  /** Says that it has failed for want of an object, which may be about to be made. */
+  public void namedNothing() {
+    newAt = null;
+    verdict = null;
   }
 
   public Pace pace() {

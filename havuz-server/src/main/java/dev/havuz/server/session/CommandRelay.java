@@ -47,6 +47,7 @@ final class CommandRelay {
 
   /** Notes that a statement is about to run, with those that it EXECUTEs; false to hold it. */
   boolean willRun(Statement statement) {
+    statement.scan.use();
     if (!lease.tracker().willRun(statement)) {
       return false;
     }
@@ -54,6 +55,7 @@ final class CommandRelay {
       Statement executed =
           command.kind() == Kind.EXECUTE ? state.statements.get(command.statement()) : null;
       if (executed != null) {
+        executed.scan.use();
         if (!lease.tracker().willRun(executed)) {
           return false;
         }

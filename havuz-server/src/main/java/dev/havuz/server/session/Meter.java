@@ -88,6 +88,13 @@ final class Meter {
     failed = true;
   }
 
+  /** The server knows no function or relation of a name that the request has used. */
+  void namedNothing() {
+    if (timed != null) {
+      timed.namedNothing();
+    }
+  }
+
   void received(long bytes) {
     progress++;
     if (bytes > 0) {

@@ -5,10 +5,13 @@ import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.net.Outbox;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An answer that goes to the client. Subclasses add bookkeeping, or hold parts of it back. */
 class Relayed implements Reply {
+  private static final Set<String> UNDEFINED_FUNCTION_OR_TABLE = Set.of("42883", "42P01");
+
   protected final Lease lease;
 
   Relayed(Lease lease) {
@@ -27,6 +30,9 @@ class Relayed implements Reply {
     }
     ErrorResponse error = ErrorResponse.read(message.body());
     lease.errorRelayed(error);
+    if (UNDEFINED_FUNCTION_OR_TABLE.contains(error.sqlState())) {
+      lease.session().meter().namedNothing();
+    }
     if (message.isOversized() && destination() != null) {
       return true;
     }

@@ -114,6 +114,26 @@ class SharedPlanTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT 1 AS whoami", "SELECT whoami()"})
+  void notTheTenantThroughAFunctionMadeAMomentAgo(String before) {
+    SharedPostgres.resetSchema();
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient first = havuz.client().parameter("app.tenant", "1").connect();
+        WireClient second = havuz.client().parameter("app.tenant", "2").connect()) {
+      first.query(before);
+      second.query("SELECT 1").orThrow();
+      SharedPostgres.execute(
+          "CREATE FUNCTION whoami() RETURNS text IMMUTABLE LANGUAGE sql"
+              + " AS $$ SELECT current_setting('app.tenant') $$");
+      for (WireClient client : List.of(first, second)) {
+        client.request(parse("s", "SELECT whoami()"), sync()).orThrow();
+      }
+      assertThat(first.request(run("s"), sync()).value()).isEqualTo("1");
+      assertThat(second.request(run("s"), sync()).value()).isEqualTo("2");
+    }
+  }
+
   /** Each case is DDL that brings in the function, and a statement that then gives the tenant. */
   @ParameterizedTest
   @CsvSource(
