@@ -1,6 +1,7 @@
-package dev.havuz.testkit;
+package dev.havuz.testkit.process;
 
-import dev.havuz.testkit.process.Child;
+import dev.havuz.testkit.Command;
+import dev.havuz.testkit.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
