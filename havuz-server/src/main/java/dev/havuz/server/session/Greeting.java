@@ -16,6 +16,9 @@ final class Greeting {
   /** A name that every server version reports back unchanged. */
   private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{0,63}");
 
+  /** Startup settings that are longer than this are not kept, or they could fill the heap. */
+  private static final int MAX_KEY_BYTES = 2048;
+
   private final BackendPool pool;
   private final Map<String, String> key;
   private final @Nullable String applicationName;
@@ -44,6 +47,8 @@ final class Greeting {
   }
 
   void remember(Map<String, String> parameters) {
-    pool.greetings().put(key, parameters);
+    if (key.toString().length() <= MAX_KEY_BYTES) {
+      pool.greetings().put(key, parameters);
+    }
   }
 }
