@@ -17,8 +17,8 @@ import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
-import dev.havuz.server.routing.Cluster;
 import dev.havuz.server.routing.Fleet;
+import dev.havuz.server.routing.Monitors;
 import dev.havuz.server.tls.ClientTls;
 import dev.havuz.server.tls.ServerTls;
 import java.nio.file.Path;
@@ -68,7 +68,7 @@ public final class Havuz implements Control, AutoCloseable {
     int threads = config.get(Settings.THREADS);
     transport = new Transport(threads);
     hashers = new Workers("havuz-hash", threads);
-    pools = new Pools(transport, hashers, config, tls.server(), Cluster::new);
+    pools = new Pools(transport, hashers, config, tls.server(), new Monitors()::cluster);
     fleet =
         config.get(Settings.FLEET).isPresent() ? Optional.of(new Fleet(pools)) : Optional.empty();
     fleet.ifPresent(members -> members.configure(config));

@@ -17,7 +17,6 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -58,16 +57,7 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
    *
    * @param parameters for the startup packet, in place of the entry's own
    */
-  public record Login(PoolSettings settings, String user, Map<String, String> parameters) {
-    /** Whether a connection that was opened with this would do for the other. */
-    public boolean isLike(Login other) {
-      return user.equals(other.user)
-          && parameters.equals(other.parameters)
-          && settings.target().dbname().equals(other.settings.target().dbname())
-          && Objects.equals(settings.secret(), other.settings.secret())
-          && settings.target().tls().equals(other.settings.target().tls());
-    }
-  }
+  public record Login(PoolSettings settings, String user, Map<String, String> parameters) {}
 
   private static final class Question {
     final String sql;
@@ -156,7 +146,7 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
 
   @Override
   public void amend(Map<String, String> startup) {
-    startup.keySet().retainAll(Set.of("user", "database"));
+    startup.keySet().retainAll(Set.of("user"));
     login.get().parameters().forEach((name, value) -> startup.put(name, Wire.fromText(value)));
     startup.put("search_path", "pg_catalog");
   }

@@ -207,7 +207,9 @@ public final class Pools implements AutoCloseable {
     String user =
         requireNonNull(
             config.get(Settings.MONITOR_USER, entry, null).orElse(entry.target().forcedUser()));
-    return new HostLink.Login(PoolSettings.of(config, tls, entry, user), user, parameters);
+    Map<String, String> startup = new HashMap<>(parameters);
+    startup.put("database", config.get(Settings.MONITOR_DBNAME));
+    return new HostLink.Login(PoolSettings.of(config, tls, entry, user), user, startup);
   }
 
   /** The loop for such work. */

@@ -90,6 +90,17 @@ final class Review {
     if (entry.routing() != null && Set.copyOf(hosts).size() < hosts.size()) {
       throw new ConfigException(entry.origin() + ": routing needs each host listed only once");
     }
+    if (entry.routing() == null && hosts.size() > 1) {
+      // Its connections count against every host, and one that is down gives no places.
+      throw new ConfigException(entry.origin() + ": in a fleet, a list of hosts needs routing");
+    }
+    PoolMode mode = database.override(Settings.POOL_MODE);
+    if (entry.routing() == Routing.SPLIT
+        && (mode == null ? global.get(Settings.POOL_MODE) : mode) == PoolMode.SESSION) {
+      draft.warnings.add(
+          entry.origin()
+              + ": in session mode no read goes to a replica; set pool_mode=transaction");
+    }
     Optional<String> own = database.override(Settings.MONITOR_USER);
     String user = (own == null ? global.get(Settings.MONITOR_USER) : own).orElse(entry.user());
     if (user == null) {

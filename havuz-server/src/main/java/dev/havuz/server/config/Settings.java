@@ -566,6 +566,14 @@ public final class Settings {
           "Checks the hosts of an entry with `routing`, and holds a fleet's locks. Without it, the entry's `user`.",
           perDatabase("monitor_user"));
 
+  public static final Setting<String> MONITOR_DBNAME =
+      define(
+          "monitor_dbname",
+          TEXT,
+          "postgres",
+          "The database that `monitor_user` connects to.",
+          RESTART);
+
   public static final Setting<Duration> HOST_CHECK_INTERVAL =
       define(
           "host_check_interval",
@@ -610,14 +618,6 @@ public final class Settings {
           OPTIONAL_TEXT,
           "",
           "Processes that have the same name here share `max_server_connections`.",
-          RESTART);
-
-  public static final Setting<String> FLEET_DBNAME =
-      define(
-          "fleet_dbname",
-          TEXT,
-          "postgres",
-          "The database of each server in which a fleet holds its locks.",
           RESTART);
 
   // DNS

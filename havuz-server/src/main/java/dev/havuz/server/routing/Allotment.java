@@ -56,7 +56,7 @@ final class Allotment {
       SELECT pg_backend_pid(),
         string_agg(objid::text, ',') FILTER (WHERE classid = %1$d AND pid = pg_backend_pid()),
         string_agg(pid || ':' || objid, ',') FILTER (WHERE classid = %2$d)
-      FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND granted
+      FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND objid <= 2147483647 AND granted
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
       """;
 

@@ -6,11 +6,15 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.backend.Topology;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Routing;
+import dev.havuz.server.config.Settings;
 import java.net.InetAddress;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,20 +25,27 @@ public final class Cluster implements Topology {
 
   private final Pools pools;
   private final PooledDatabase database;
-  private final Monitor monitor;
+  private final Monitors monitors;
+  private final Map<Host, LongAdder> requests = new ConcurrentHashMap<>();
+
+  /** Null for a moment at the start, and after the end. Set only on the monitors' loop. */
+  private volatile @Nullable Monitor monitor;
+
+  private volatile long maxLagNanos;
 
   /** Starts at the present, since an earlier process may have acknowledged commits. */
   private final AtomicLong writtenAt = new AtomicLong(Clock.now());
 
-  public Cluster(Pools pools, PooledDatabase database) {
+  Cluster(Monitors monitors, Pools pools, PooledDatabase database) {
     this.pools = pools;
     this.database = database;
-    this.monitor = new Monitor(pools, database, this::writtenAt);
+    this.monitors = monitors;
   }
 
   @Override
   public @Nullable Host primary() {
-    Member primary = monitor.primary();
+    Monitor current = monitor;
+    Member primary = current == null ? null : current.primary();
     return primary == null ? null : primary.host;
   }
 
@@ -60,8 +71,12 @@ public final class Cluster implements Topology {
   @Override
   public void wrote() {
     if (routing() == Routing.SPLIT) {
-      writtenAt.accumulateAndGet(Clock.now(), Math::max);
-      monitor.hurry();
+      long now = Clock.now();
+      writtenAt.accumulateAndGet(now, Math::max);
+      Monitor current = monitor;
+      if (current != null) {
+        current.hurry(now);
+      }
     }
   }
 
@@ -75,7 +90,7 @@ public final class Cluster implements Topology {
 
   @Override
   public void hostMoved(String name, List<InetAddress> addresses) {
-    monitor.post(() -> monitor.hostMoved(name, addresses));
+    withMonitor(current -> current.hostMoved(name, addresses));
   }
 
   @Override
@@ -88,17 +103,29 @@ public final class Cluster implements Topology {
     }
     HostLink.Login login =
         pools.ownLogin(database.entry(), Map.of("application_name", "havuz monitor"));
-    monitor.post(() -> monitor.configure(login));
+    maxLagNanos =
+        login.settings().config().get(Settings.MAX_REPLICA_LAG, database.entry(), null).toNanos();
+    pools
+        .ownLoop()
+        .execute(
+            () -> {
+              monitor = monitors.attach(this, monitor, pools, login);
+              primaryChanged();
+            });
   }
 
   @Override
   public void forget() {
-    monitor.post(monitor::forget);
+    withMonitor(Monitor::forget);
   }
 
   @Override
   public void close() {
-    monitor.post(monitor::close);
+    withMonitor(
+        current -> {
+          monitor = null;
+          monitors.detach(this, current);
+        });
   }
 
   /** Null once a reload has taken it out of the entry. */
@@ -107,16 +134,64 @@ public final class Cluster implements Topology {
   }
 
   public List<HostStatus> status() {
-    return monitor.members().stream().map(this::status).toList();
+    return members().stream().map(this::status).toList();
   }
 
-  Monitor monitor() {
-    return monitor;
+  List<Member> members() {
+    Monitor current = monitor;
+    return current == null ? List.of() : current.members();
+  }
+
+  long maxLagNanos() {
+    return maxLagNanos;
+  }
+
+  void countRequest(@Nullable Host host) {
+    if (host != null) {
+      LongAdder count = requests.get(host);
+      (count == null ? requests.computeIfAbsent(host, first -> new LongAdder()) : count)
+          .increment();
+    }
+  }
+
+  /** See {@link Monitor#waitFor}. */
+  void waitFor(Replica replica, long since, Runnable then) {
+    pools
+        .ownLoop()
+        .execute(
+            () -> {
+              Monitor current = monitor;
+              if (current == null) {
+                then.run();
+              } else {
+                current.waitFor(replica, since, then);
+              }
+            });
+  }
+
+  void primaryChanged() {
+    pools.primaryChanged(database);
+  }
+
+  void leaveReplica(Host host, String reason) {
+    pools.leaveReplica(database, host, reason);
   }
 
   /** When a commit was last acknowledged. The clients of a read-only entry make none. */
   long writtenAt() {
     return routing() == Routing.REPLICA ? 0 : writtenAt.get();
+  }
+
+  private void withMonitor(Consumer<Monitor> work) {
+    pools
+        .ownLoop()
+        .execute(
+            () -> {
+              Monitor current = monitor;
+              if (current != null) {
+                work.accept(current);
+              }
+            });
   }
 
   private HostStatus status(Member member) {
@@ -130,25 +205,22 @@ public final class Cluster implements Topology {
         report == null ? null : Long.valueOf(report.timeline()),
         report == null ? null : Wal.format(report.position()),
         replica == null ? null : replica.lag(now),
-        member.requests.sum(),
+        requests.getOrDefault(member.host, new LongAdder()).sum(),
         member.fault);
   }
 
   private HostStatus.Health health(Member member, @Nullable Replica replica, long now) {
     if (replica == null) {
-      return member == monitor.primary() ? HostStatus.Health.UP : HostStatus.Health.DIVERGED;
+      return member.host.equals(primary()) ? HostStatus.Health.UP : HostStatus.Health.DIVERGED;
     }
-    if (replica.isLagging(now, monitor.maxLagNanos())) {
+    if (replica.isLagging(now, maxLagNanos)) {
       return HostStatus.Health.LAGGING;
     }
     return replica.isAside() ? HostStatus.Health.SET_ASIDE : HostStatus.Health.UP;
   }
 
   private @Nullable Member member(Host host) {
-    return monitor.members().stream()
-        .filter(member -> member.host.equals(host))
-        .findAny()
-        .orElse(null);
+    return members().stream().filter(member -> member.host.equals(host)).findAny().orElse(null);
   }
 
   private @Nullable Replica replica(Host host) {

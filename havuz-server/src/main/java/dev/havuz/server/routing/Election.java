@@ -24,6 +24,14 @@ final class Election {
 
   private @Nullable String conflict;
 
+  /** Starts from what another knows, for a list of hosts that has changed. */
+  void learnFrom(Election other) {
+    system = other.system;
+    timeline = other.timeline;
+    primary = other.primary;
+    twins.addAll(other.twins);
+  }
+
   /** Takes the reports of the hosts that answer. A primary that is only silent stays. */
   @Nullable Host decide(Map<Host, Report> reports) {
     List<Host> claimants =

@@ -5,7 +5,6 @@ import dev.havuz.server.backend.Pools;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Host;
-import dev.havuz.server.config.Settings;
 import io.netty.channel.EventLoop;
 import java.util.HashMap;
 import java.util.Map;
@@ -34,7 +33,7 @@ public final class Fleet implements AutoCloseable {
                 entry
                     .target()
                     .hosts()
-                    .forEach(host -> logins.computeIfAbsent(host, first -> login(config, entry))));
+                    .forEach(host -> logins.computeIfAbsent(host, first -> login(entry))));
     loop.execute(
         () -> {
           // One that is no longer listed may still have connections, and closes when they have.
@@ -54,11 +53,10 @@ public final class Fleet implements AutoCloseable {
   }
 
   /** The server's keepalives are what returns the share of a machine that has vanished. */
-  private HostLink.Login login(Config config, Database entry) {
+  private HostLink.Login login(Database entry) {
     return pools.ownLogin(
         entry,
         Map.of(
-            "database", config.get(Settings.FLEET_DBNAME),
             "application_name", "havuz fleet",
             "tcp_keepalives_idle", "5",
             "tcp_keepalives_interval", "1",

@@ -3,19 +3,16 @@ package dev.havuz.server.routing;
 import dev.havuz.server.backend.HostLink;
 import dev.havuz.server.config.Host;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One host of a cluster. Only the monitor changes it, but for the counts of its traffic. */
+/** One host of a cluster. Only the monitor changes it, but for its load. */
 final class Member {
   final Host host;
   final HostLink link;
 
   /** The clients that it is serving as a replica, or that wait for it. */
   final AtomicInteger load = new AtomicInteger();
-
-  final LongAdder requests = new LongAdder();
 
   /** Null while it does not answer. */
   volatile @Nullable Report report;

@@ -1,12 +1,8 @@
 package dev.havuz.server.routing;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.havuz.server.backend.HostLink;
-import dev.havuz.server.backend.PoolSettings;
-import dev.havuz.server.backend.PooledDatabase;
 import dev.havuz.server.backend.Pools;
-import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Routing;
 import dev.havuz.server.config.Settings;
@@ -16,13 +12,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,19 +49,22 @@ final class Monitor {
 
   private record Wait(Replica replica, long since, Runnable then) {}
 
-  private final Pools pools;
-  private final PooledDatabase database;
-  private final LongSupplier writtenAt;
   private final EventLoop loop;
+  private final List<Member> members;
+  private final Set<Cluster> clusters = new LinkedHashSet<>();
   private final History written = new History();
   private final History flushed = new History();
   private final List<Wait> waits = new ArrayList<>();
   private final AtomicBoolean hurrying = new AtomicBoolean();
-  private volatile List<Member> members = List.of();
   private volatile @Nullable Member primary;
-  private volatile long maxLagNanos;
+
+  /** Only sets the pace, so it does no harm that threads race on it. */
+  private volatile long lastWrite;
+
   private Election election = new Election();
-  private HostLink.@Nullable Login login;
+  private HostLink.Login login;
+  private Duration interval = Duration.ZERO;
+  private long maxLagNanos;
   private @Nullable ScheduledFuture<?> steady;
   private @Nullable String conflict;
   private boolean rushing;
@@ -73,14 +72,19 @@ final class Monitor {
   /** Since when the primary has had WAL to flush, and has flushed none. */
   private long unflushedSince;
 
-  Monitor(Pools pools, PooledDatabase database, LongSupplier writtenAt) {
-    this.pools = pools;
-    this.database = database;
-    this.writtenAt = writtenAt;
+  /** {@code predecessor} watched the same database before a reload. */
+  Monitor(Pools pools, List<Host> hosts, HostLink.Login login, @Nullable Monitor predecessor) {
     this.loop = pools.ownLoop();
+    this.login = login;
+    this.members = hosts.stream().map(host -> newMember(pools, host)).toList();
+    if (predecessor != null
+        && predecessor.members.stream().anyMatch(member -> hosts.contains(member.host))) {
+      election.learnFrom(predecessor.election);
+      elect();
+    }
   }
 
-  // These five are safe for any thread.
+  // These three are safe for any thread.
 
   List<Member> members() {
     return members;
@@ -90,17 +94,11 @@ final class Monitor {
     return primary;
   }
 
-  long maxLagNanos() {
-    return maxLagNanos;
-  }
-
-  void post(Runnable work) {
-    loop.execute(work);
-  }
-
-  void hurry() {
+  /** Has the replicas found complete as of this time soon. */
+  void hurry(long time) {
+    lastWrite = time;
     if (!hurrying.get() && hurrying.compareAndSet(false, true)) {
-      post(this::hurryOn);
+      loop.execute(this::hurryOn);
     }
   }
 
@@ -113,42 +111,30 @@ final class Monitor {
     }
   }
 
-  void configure(HostLink.Login next) {
-    PoolSettings settings = next.settings();
-    Database entry = settings.database();
-    HostLink.Login before = login;
+  /** Also after a reload. A link takes up a new login when it next connects. */
+  void add(Cluster cluster, HostLink.Login next) {
+    clusters.add(cluster);
     login = next;
+    Config config = next.settings().config();
+    maxLagNanos = cluster.maxLagNanos();
+    if (steady == null || !interval.equals(config.get(Settings.HOST_CHECK_INTERVAL))) {
+      stopChecks();
+      interval = config.get(Settings.HOST_CHECK_INTERVAL);
+      steady =
+          loop.scheduleWithFixedDelay(
+              this::checkAll, 0, Math.max(HURRY_NANOS, interval.toNanos()), TimeUnit.NANOSECONDS);
+    }
+  }
 
-    maxLagNanos = settings.config().get(Settings.MAX_REPLICA_LAG, entry, null).toNanos();
-    List<Member> old = members;
-    members =
-        entry.target().hosts().stream()
-            .map(
-                host ->
-                    old.stream()
-                        .filter(kept -> kept.host.equals(host))
-                        .findAny()
-                        .orElseGet(() -> newMember(host)))
-            .toList();
-    old.stream().filter(member -> !members.contains(member)).forEach(member -> member.link.close());
-    if (before != null && !before.isLike(login)) {
-      members.stream()
-          .filter(member -> member.report != null)
-          .forEach(member -> member.link.fail("its login has changed"));
+  /** Says whether that was the last, with which the monitor ends. */
+  boolean remove(Cluster cluster) {
+    clusters.remove(cluster);
+    if (clusters.isEmpty()) {
+      stopChecks();
+      members.forEach(member -> member.link.close());
+      primary = null;
     }
-    if (Collections.disjoint(old, members)) {
-      election = new Election();
-    }
-    elect();
-    if (steady != null) {
-      steady.cancel(false);
-    }
-    steady =
-        loop.scheduleWithFixedDelay(
-            this::checkAll,
-            0,
-            Math.max(HURRY_NANOS, settings.config().get(Settings.HOST_CHECK_INTERVAL).toNanos()),
-            TimeUnit.NANOSECONDS);
+    return clusters.isEmpty();
   }
 
   void hostMoved(String name, List<InetAddress> addresses) {
@@ -169,21 +155,15 @@ final class Monitor {
     }
   }
 
-  void close() {
+  private void stopChecks() {
     if (steady != null) {
       steady.cancel(false);
     }
-    members.forEach(member -> member.link.close());
-    members = List.of();
-    primary = null;
   }
 
-  private Member newMember(Host host) {
+  private Member newMember(Pools pools, Host host) {
     return new Member(
-        host,
-        member ->
-            new HostLink(
-                pools, host, loop, () -> requireNonNull(login), cause -> lost(member, cause)));
+        host, member -> new HostLink(pools, host, loop, () -> login, cause -> lost(member, cause)));
   }
 
   private void checkAll() {
@@ -191,7 +171,7 @@ final class Monitor {
     for (Member member : members) {
       if (member == primary && needsNudge(member, now)) {
         unflushedSince = now;
-        member.link.ask(NUDGE, timeout(), row -> hurry());
+        member.link.ask(NUDGE, timeout(), row -> hurry(now));
       } else {
         member.fullCheckDue = true;
         check(member);
@@ -205,7 +185,7 @@ final class Monitor {
         && !member.link.isBusy()
         && unflushedSince > 0
         && now - unflushedSince > NUDGE_AFTER_NANOS
-        && database.entry().target().routing() != Routing.PRIMARY;
+        && clusters.stream().anyMatch(cluster -> cluster.routing() != Routing.PRIMARY);
   }
 
   private void noteLag(Member member, long now) {
@@ -213,25 +193,22 @@ final class Monitor {
     boolean lagging =
         replica != null && replica.lag(now) != null && replica.isLagging(now, maxLagNanos);
     if (lagging && !member.lagging) {
-      LOG.warn(
-          "{}: replica {} lags by more than max_replica_lag, and takes no reads",
-          database.name(),
-          member.host);
+      LOG.warn("replica {} lags by more than max_replica_lag, and takes no reads", member.host);
     } else if (member.lagging && !lagging && replica != null) {
-      LOG.info("{}: replica {} has caught up", database.name(), member.host);
+      LOG.info("replica {} has caught up", member.host);
     }
     member.lagging = lagging;
   }
 
   private void hurryOn() {
-    long write = writtenAt.getAsLong();
+    long write = lastWrite;
     if (Clock.now() - write < HURRY_FOR_NANOS && pursue(write)) {
       loop.schedule(this::hurryOn, HURRY_NANOS, TimeUnit.NANOSECONDS);
       return;
     }
     hurrying.set(false);
-    if (writtenAt.getAsLong() != write) {
-      hurry();
+    if (lastWrite != write) {
+      hurry(lastWrite);
     }
   }
 
@@ -291,7 +268,7 @@ final class Monitor {
   }
 
   private Duration timeout() {
-    Duration timeout = requireNonNull(login).settings().config().get(Settings.HOST_CHECK_TIMEOUT);
+    Duration timeout = login.settings().config().get(Settings.HOST_CHECK_TIMEOUT);
     return timeout.isZero() ? Duration.ofDays(1) : timeout;
   }
 
@@ -309,14 +286,13 @@ final class Monitor {
     member.reportedAt = askedAt;
     if (!report.hasStandingOf(before)) {
       LOG.info(
-          "{}: {} is a {} on timeline {}",
-          database.name(),
+          "{} is a {} on timeline {}",
           member.host,
           report.primary() ? "primary" : "standby",
           report.timeline());
       elect();
       if (before != null && !before.primary() && report.primary()) {
-        pools.leaveReplica(database, member.host, "the replica was promoted");
+        clusters.forEach(cluster -> cluster.leaveReplica(member.host, "the replica was promoted"));
       }
     }
     if (member == primary) {
@@ -348,14 +324,14 @@ final class Monitor {
 
   private void lost(Member member, String cause) {
     if (member.fault == null) {
-      LOG.warn("{}: host {} fails its check: {}", database.name(), member.host, cause);
+      LOG.warn("host {} fails its check: {}", member.host, cause);
     }
     boolean news = member.report != null || member.fault == null;
     member.report = null;
     member.fault = cause;
     if (news) {
       elect();
-      pools.leaveReplica(database, member.host, "the replica has failed");
+      clusters.forEach(cluster -> cluster.leaveReplica(member.host, "the replica has failed"));
     }
   }
 
@@ -378,12 +354,13 @@ final class Monitor {
         member.replica = new Replica(member, report.wal());
       }
     }
-    follow(members.stream().filter(member -> member.host.equals(chosen)).findAny().orElse(null));
+
     String found = election.conflict();
     if (found != null && !found.equals(conflict)) {
-      LOG.error("{}: {}", database.name(), found);
+      LOG.error("{}", found);
     }
     conflict = found;
+    follow(members.stream().filter(member -> member.host.equals(chosen)).findAny().orElse(null));
   }
 
   private void follow(@Nullable Member next) {
@@ -397,13 +374,13 @@ final class Monitor {
     if (last != null) {
       // Everybody is off the old one before anybody can get to the new.
       primary = null;
-      pools.primaryChanged(database);
-      LOG.warn("{}: {} is no longer the primary", database.name(), last.host);
+      clusters.forEach(Cluster::primaryChanged);
+      LOG.warn("{} is no longer the primary", last.host);
     }
     if (next != null) {
       primary = next;
-      pools.primaryChanged(database);
-      LOG.info("{}: writes go to {}", database.name(), next.host);
+      clusters.forEach(Cluster::primaryChanged);
+      LOG.info("writes go to {}", next.host);
     }
   }
 }

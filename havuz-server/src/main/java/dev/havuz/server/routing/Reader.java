@@ -23,7 +23,6 @@ public final class Reader {
   private static final int IMBALANCE = 4;
 
   private final Cluster cluster;
-  private final Monitor monitor;
 
   /** Makes clients differ in which of equally busy replicas they take. */
   private final int offset = ThreadLocalRandom.current().nextInt(1 << 16);
@@ -43,7 +42,7 @@ public final class Reader {
   /** {@code hasRun} says that the client has already been on the primary. */
   public Reader(Cluster cluster, boolean hasRun) {
     this.cluster = cluster;
-    this.monitor = cluster.monitor();
+
     this.lastAt = hasRun ? Clock.now() : 0;
   }
 
@@ -51,13 +50,13 @@ public final class Reader {
   public @Nullable Replica choose(Consistency level, long readAfter) {
     long now = Clock.now();
     long writtenAt = level == Consistency.DATABASE ? cluster.writtenAt() : 0;
-    List<Member> members = monitor.members();
+    List<Member> members = cluster.members();
     Replica best = null;
     Replica allowed = null;
     for (int i = 0; i < members.size(); i++) {
       Replica replica = members.get((i + offset) % members.size()).replica;
       if (replica == null
-          || !replica.isServing(now, monitor.maxLagNanos())
+          || !replica.isServing(now, cluster.maxLagNanos())
           || !replica.isCompleteAsOf(writtenAt)) {
         continue;
       }
@@ -85,7 +84,7 @@ public final class Reader {
     Replica wanted = requireNonNull(better);
     long since = Clock.now();
     waitingSince = since;
-    monitor.post(() -> monitor.waitFor(wanted, since, then));
+    cluster.waitFor(wanted, since, then);
   }
 
   public void waited() {
@@ -95,10 +94,7 @@ public final class Reader {
 
   /** A request is on its way to a replica, or with null to the primary. */
   public void enter(@Nullable Replica replica) {
-    Member member = replica == null ? monitor.primary() : replica.member;
-    if (member != null) {
-      member.requests.increment();
-    }
+    cluster.countRequest(replica == null ? cluster.primary() : replica.host());
     if (replica != null) {
       replica.member.load.incrementAndGet();
     }

@@ -10,6 +10,7 @@ import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.WireClient;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -110,7 +111,7 @@ class FailoverTest {
         WireClient inTransaction = havuz.client().connect();
         WireClient queued = havuz.client().connect()) {
       inTransaction.query("BEGIN; INSERT INTO entry VALUES (1)").orThrow();
-      // The last record of the old timeline must be on both, or one could not follow the other.
+      // The next request must need a new connection, which then hangs.
       await()
           .until(
               () ->
@@ -185,6 +186,8 @@ class FailoverTest {
           while (!over && insert(client)) {
             // Until it is cut off.
           }
+        } catch (UncheckedIOException reset) {
+          // That can also happen between two requests.
         }
       }
     }

@@ -301,8 +301,8 @@ class SplittingTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"conflict", "terminate", "kill"})
-  void aReadThatAReplicaFailsIsRunAgain(String fault) {
+  @ValueSource(strings = {"conflict", "terminate", "kill", "cancel"})
+  void aReadThatAReplicaFailsIsRunAgainUnlessItWasCanceled(String fault) {
     WireClient client =
         start(SET.havuz("routing=split", SET.server(0).port(), SET.server(1).port()));
     // It counts for hours on a replica, and not at all on the primary.
@@ -315,8 +315,12 @@ class SplittingTest {
 
     // A verdict that falls due sends a read to the primary, where it is over at once.
     Reply reply = await().until(() -> failedOnReplica(client, slow, fault), Objects::nonNull);
-    assertThat(reply.types()).isEqualTo("TDCZ");
-    assertThat(reply.rows()).containsExactly(List.of(PRIMARY, "0"));
+    if (fault.equals("cancel")) {
+      assertThat(reply.sqlState()).isEqualTo("57014");
+    } else {
+      assertThat(reply.types()).isEqualTo("TDCZ");
+      assertThat(reply.rows()).containsExactly(List.of(PRIMARY, "0"));
+    }
     awaitReplica(client);
   }
 
@@ -410,6 +414,53 @@ class SplittingTest {
   }
 
   @Test
+  void aSessionOfAReadOnlyEntryStaysOnItsReplica() {
+    start("routing=replica pool_mode=session");
+    await()
+        .until(
+            () -> {
+              try (WireClient client = havuz.client().connect()) {
+                String first = port(client, READ);
+                assertThat(portOfTransaction(client, "BEGIN")).isEqualTo(first);
+                return !first.equals(PRIMARY);
+              }
+            });
+  }
+
+  @Test
+  void databasesShareTheChecksOfTheirHostsAndKeepTheirPrimaryWhenOneIsAdded() {
+    String hosts = "routing=split dbname=postgres host=127.0.0.1,127.0.0.1";
+    String ports = " port=" + PRIMARY + "," + SET.port(1);
+    WireClient writer =
+        start(SET.havuz("").withoutDatabase("app").databaseLine("*", hosts + ports));
+    for (String tenant : List.of("a", "b", "c")) {
+      try (WireClient client = havuz.client().database(tenant).connect()) {
+        awaitReplica(client);
+      }
+    }
+    await()
+        .until(
+            () ->
+                SET.server(0)
+                        .execute("SELECT FROM pg_stat_activity WHERE usename = 'monitor'")
+                        .size()
+                    == 1);
+
+    writer.query("BEGIN");
+    String written = writer.query(WRITE).value();
+    havuz.databaseLine("*", hosts + ",127.0.0.1" + ports + "," + SET.port(2)).reload();
+    await()
+        .until(
+            () ->
+                havuz.admin("SHOW HOSTS").records().stream()
+                        .filter(host -> "up".equals(host.get("health")))
+                        .count()
+                    == 4 * 3);
+    assertThat(writer.query("COMMIT").tags()).containsExactly("COMMIT");
+    assertThat(awaitReplica(writer).get(1)).isEqualTo(written);
+  }
+
+  @Test
   void aLargeAnswerStreamsFromAReplica() {
     WireClient client = start("routing=split");
     String sql = WHERE + ", repeat('x', 1000) FROM generate_series(1, 2000)";
@@ -460,6 +511,7 @@ class SplittingTest {
     switch (fault) {
       case "conflict" ->
           SET.server(0).execute("BEGIN; LOCK doomed; INSERT INTO log VALUES (0); COMMIT");
+      case "cancel" -> client.cancel();
       case "terminate" -> replica.execute("SELECT pg_terminate_backend(pid) " + running);
       default -> {
         replica.kill();
