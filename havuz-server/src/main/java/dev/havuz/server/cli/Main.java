@@ -8,14 +8,14 @@ import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Logs;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Runs a pooler until it is told to stop. */
 @Command(
@@ -23,6 +23,8 @@ import picocli.CommandLine.Parameters;
     customSynopsis = {
       "havuz [OPTION]... CONFIG_FILE",
       "       havuz [OPTION]... postgres://USER:PASSWORD@HOST/DATABASE",
+      "       havuz [OPTION]... --env",
+      "       havuz check|doctor|size --help",
       "       havuz demo"
     },
     description = {
@@ -34,13 +36,10 @@ import picocli.CommandLine.Parameters;
     mixinStandardHelpOptions = true)
 public final class Main implements Callable<Integer> {
 
-  private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.-]*://");
-
   /** The path by which the launcher was started, which may be a link named {@code pgbouncer}. */
   private static final String LAUNCHER = "havuz.launcher";
 
-  @Parameters(paramLabel = "CONFIG_FILE", hidden = true)
-  private String source = "";
+  @Mixin private ConfigSource source = new ConfigSource();
 
   @Option(
       names = {"-q", "--quiet"},
@@ -81,14 +80,25 @@ public final class Main implements Callable<Integer> {
   }
 
   public static void main(String[] arguments) {
-    CommandLine commandLine = new CommandLine(new Main(arguments)).setExpandAtFiles(false);
+    CommandLine commandLine = new CommandLine(command(arguments)).setExpandAtFiles(false);
     commandLine.getCommandSpec().version(Version.FULL);
-    System.exit(commandLine.execute(arguments));
+    int first = commandLine.getCommand() instanceof Main ? 0 : 1;
+    System.exit(commandLine.execute(Arrays.copyOfRange(arguments, first, arguments.length)));
+  }
+
+  /** Not picocli's subcommands, all of which it would load at every start. */
+  private static Object command(String[] arguments) {
+    return switch (arguments.length == 0 ? "" : arguments[0]) {
+      case "check" -> new CheckCommand();
+      case "doctor" -> new DoctorCommand();
+      case "size" -> new SizeCommand();
+      default -> new Main(arguments);
+    };
   }
 
   @Override
   public Integer call() {
-    if (port != null && (!isUrl() || port < 0 || port > 65_535)) {
+    if (port != null && (!source.isUrl() || port < 0 || port > 65_535)) {
       return fail("--port takes 0 to 65535, and only with a URL; a file sets listen_port");
     }
     if (reboot) {
@@ -105,10 +115,6 @@ public final class Main implements Callable<Integer> {
     }
   }
 
-  private boolean isUrl() {
-    return URL.matcher(source).lookingAt();
-  }
-
   private int spawn() throws IOException {
     String launcher = System.getProperty(LAUNCHER);
     return launcher == null
@@ -118,10 +124,7 @@ public final class Main implements Callable<Integer> {
 
   private int run(Logs logs) throws ConfigException, IOException {
     Signals signals = new Signals();
-    Config config =
-        !isUrl()
-            ? Config.load(Path.of(source))
-            : port == null ? Config.fromUrl(source) : Config.fromUrl(source, port);
+    Config config = port == null ? source.load() : source.loadUrl(port);
     if (daemon && config.get(Settings.PIDFILE).isEmpty()) {
       throw config.error(Settings.PIDFILE, "daemon needs pidfile configured");
     }

@@ -2,7 +2,9 @@ package dev.havuz.server.config;
 
 import dev.havuz.server.auth.AuthMethod;
 import dev.havuz.server.auth.AuthType;
+import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,6 +15,9 @@ public final class Access {
   /** Said as PgBouncer says it. */
   public static final String RESERVED_AUTH_DBNAME =
       "cannot use the reserved \"" + Database.CONSOLE + "\" database as an auth_dbname";
+
+  /** A rule that a client on another machine can get to, and a login that does. */
+  public record RemoteRule(String origin, AuthRule rule, InetAddress address, boolean needsTls) {}
 
   private interface Reader<T> {
     T read(Path file) throws InvalidValue, ConfigException;
@@ -42,6 +47,31 @@ public final class Access {
     return null;
   }
 
+  /**
+   * Tries one typical login for each rule, so that a rule which an earlier one hides is left out.
+   */
+  public List<RemoteRule> remoteRules() {
+    List<RemoteRule> rules = new ArrayList<>();
+    for (HbaFile.Entry entry : entries) {
+      InetAddress address = entry.example().address();
+      boolean withoutTls = decides(entry, false);
+      if (address != null && !address.isLoopbackAddress() && (withoutTls || decides(entry, true))) {
+        rules.add(new RemoteRule(entry.origin(), entry.rule(), address, !withoutTls));
+      }
+    }
+    return rules;
+  }
+
+  private boolean decides(HbaFile.Entry entry, boolean encrypted) {
+    LoginAttempt like = entry.example();
+    LoginAttempt attempt =
+        new LoginAttempt(like.address(), encrypted, like.physical(), like.database(), like.user());
+    return entries.stream()
+        .filter(other -> other.applies().test(attempt))
+        .findFirst()
+        .equals(Optional.of(entry));
+  }
+
   /** Whether any rule looks at a client's certificate. */
   public boolean usesCertificates() {
     return entries.stream().anyMatch(e -> e.rule().certificate() != AuthRule.Certificate.NOTHING);
@@ -52,7 +82,7 @@ public final class Access {
     try {
       String options = ldap ? draft.global.get(Settings.AUTH_LDAP_OPTIONS) : "";
       AuthRule rule = new AuthRules(draft, Map.of()).of(method, Word.options(Word.fields(options)));
-      return List.of(new HbaFile.Entry(attempt -> true, rule));
+      return List.of(HbaFile.Entry.forAll(rule));
     } catch (InvalidValue e) {
       throw draft.error(ldap ? Settings.AUTH_LDAP_OPTIONS : Settings.AUTH_TYPE, e.problem());
     }

@@ -6,6 +6,7 @@ import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.AuthPolicy;
 import dev.havuz.server.auth.Secret;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +21,9 @@ public final class Config {
 
   /** A row of SHOW CONFIG. */
   public record Row(String key, String value, String defaultValue, boolean changeable) {}
+
+  /** One login to one host of a database. */
+  public record Destination(Database database, Host host, String user, @Nullable Secret secret) {}
 
   private final Draft source;
   private final String origin;
@@ -78,6 +82,16 @@ public final class Config {
    */
   public static Config fromUrl(String url, int listenPort) throws ConfigException {
     return new Config(UrlLoader.load(url, listenPort));
+  }
+
+  /** Like {@link #fromUrl} with {@code DATABASE_URL}; {@code POOL_MODE} and the like then apply. */
+  public static Config fromEnvironment(Map<String, String> environment) throws ConfigException {
+    return new Config(EnvironmentLoader.load(environment));
+  }
+
+  /** Returns a copy with one database, which leads there and runs no {@code connect_query}. */
+  public Config narrowedTo(Destination destination, Duration timeout) throws ConfigException {
+    return new Config(Narrowing.of(source, destination, timeout));
   }
 
   /**
@@ -162,6 +176,11 @@ public final class Config {
   /** The databases that have entries of their own, by name. */
   public List<Database> databases() {
     return databases.values().stream().sorted(Comparator.comparing(Database::name)).toList();
+  }
+
+  /** The entry {@code *}, as a database of that name. */
+  public @Nullable Database fallback() {
+    return database(Database.FALLBACK);
   }
 
   /** What {@code auth_file} holds for a user; null if it does not list the user. */

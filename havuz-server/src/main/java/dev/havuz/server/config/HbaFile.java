@@ -3,6 +3,8 @@ package dev.havuz.server.config;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.server.auth.AuthMethod;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,6 +14,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a file in the form of {@code pg_hba.conf}. Any line that cannot be honoured is a fault: to
@@ -22,8 +25,22 @@ final class HbaFile {
   private static final List<AuthMethod> METHODS =
       Stream.of(AuthMethod.values()).filter(method -> method != AuthMethod.ANY).toList();
 
-  /** A line: whom it is for, and what they must do. */
-  record Entry(Predicate<LoginAttempt> applies, AuthRule rule) {}
+  /** An address from the range that is kept for documentation. Nothing connects to it. */
+  private static final InetAddress ELSEWHERE =
+      requireNonNull(NetUtil.createInetAddressFromIpAddressString("192.0.2.1"));
+
+  /**
+   * A line: whom it is for, and what they must do.
+   *
+   * @param example a login without TLS that has the line's names and address
+   */
+  record Entry(
+      Predicate<LoginAttempt> applies, AuthRule rule, String origin, LoginAttempt example) {
+    static Entry forAll(AuthRule rule) {
+      return new Entry(
+          attempt -> true, rule, "auth_type", new LoginAttempt(ELSEWHERE, false, false, "", ""));
+    }
+  }
 
   private HbaFile() {}
 
@@ -31,7 +48,7 @@ final class HbaFile {
     List<Entry> entries = new ArrayList<>();
     for (Line line : Word.lines(file)) {
       try {
-        entries.add(entry(new ArrayDeque<>(Word.fields(line.text())), file, rules));
+        entries.add(entry(line, file, rules));
       } catch (InvalidValue e) {
         throw line.error(e.problem());
       }
@@ -39,22 +56,37 @@ final class HbaFile {
     return entries;
   }
 
-  private static Entry entry(Deque<List<Word>> fields, Path file, AuthRules rules)
+  private static Entry entry(Line line, Path file, AuthRules rules)
       throws InvalidValue, ConfigException {
+    Deque<List<Word>> fields = new ArrayDeque<>(Word.fields(line.text()));
     String type = word(fields, "connection type");
-    Predicate<LoginAttempt> applies =
-        type(type)
-            .and(databases(names(next(fields, "database"), file, 0)))
-            .and(users(names(next(fields, "user"), file, 0)));
+    Predicate<LoginAttempt> applies = type(type);
+    List<Word> databases = names(next(fields, "database"), file, 0);
+    List<Word> users = names(next(fields, "user"), file, 0);
+    applies = applies.and(databases(databases)).and(users(users));
     boolean local = type.equals("local");
-    if (!local) {
-      applies = applies.and(addresses(fields));
+    Network network = local ? null : network(fields);
+    if (network != null) {
+      applies = applies.and(attempt -> network.contains(requireNonNull(attempt.address())));
     }
     AuthMethod method = method(word(fields, "method"));
     if (method == AuthMethod.PEER && !local) {
       throw new InvalidValue("peer works only on a local line");
     }
-    return new Entry(applies, rules.of(method, Word.options(List.copyOf(fields))));
+    String user = anyOf(without(users, "all"), "");
+    LoginAttempt example =
+        new LoginAttempt(
+            local ? null : network == null ? ELSEWHERE : network.member(),
+            false,
+            databases.size() == 1 && has(databases, "replication"),
+            anyOf(without(databases, "all", "sameuser", "replication"), user),
+            user);
+    return new Entry(
+        applies, rules.of(method, Word.options(List.copyOf(fields))), line.origin(), example);
+  }
+
+  private static String anyOf(Set<String> names, String otherwise) {
+    return names.stream().sorted().findFirst().orElse(otherwise);
   }
 
   private static Predicate<LoginAttempt> type(String type) throws InvalidValue {
@@ -86,14 +118,13 @@ final class HbaFile {
     return attempt -> all || names.contains(attempt.user());
   }
 
-  private static Predicate<LoginAttempt> addresses(Deque<List<Word>> fields) throws InvalidValue {
+  /** Null stands for every address. */
+  private static @Nullable Network network(Deque<List<Word>> fields) throws InvalidValue {
     String text = word(fields, "address");
     if (text.equals("all")) {
-      return attempt -> true;
+      return null;
     }
-    Network network =
-        text.contains("/") ? Network.parse(text) : Network.parse(text, word(fields, "mask"));
-    return attempt -> network.contains(requireNonNull(attempt.address()));
+    return text.contains("/") ? Network.parse(text) : Network.parse(text, word(fields, "mask"));
   }
 
   private static AuthMethod method(String word) throws InvalidValue {

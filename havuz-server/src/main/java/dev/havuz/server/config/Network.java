@@ -49,6 +49,15 @@ public record Network(InetAddress address, int bits) {
         && numberOf(other).xor(numberOf(address)).bitLength() <= sizeOf(address) - bits;
   }
 
+  /** The network's last address. */
+  InetAddress member() throws InvalidValue {
+    byte[] bytes = address.getAddress();
+    for (int bit = bits; bit < sizeOf(address); bit++) {
+      bytes[bit / Byte.SIZE] |= (byte) (0x80 >> (bit % Byte.SIZE));
+    }
+    return literal(NetUtil.bytesToIpAddress(bytes));
+  }
+
   private static InetAddress literal(String text) throws InvalidValue {
     InetAddress address = NetUtil.createInetAddressFromIpAddressString(text);
     if (address == null) {

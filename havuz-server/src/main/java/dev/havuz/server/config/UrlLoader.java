@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UrlLoader {
   private static final String ORIGIN = "the URL";
-  private static final String FORM = "postgres://user:password@host:port/database";
+  static final String FORM = "postgres://user:password@host:port/database";
 
   /** {@code java.net.URI} refuses hosts that libpq takes, and its faults quote the password. */
   private static final Pattern URL =
