@@ -62,7 +62,15 @@ public final class Visit implements AutoCloseable {
   public static Visit open(Transport transport, Workers hashers, Config config, ServerTls tls)
       throws Failure {
     Duration timeout = config.get(Settings.SERVER_CONNECT_TIMEOUT);
-    Pools pools = new Pools(transport, hashers, config, tls);
+    Pools pools =
+        new Pools(
+            transport,
+            hashers,
+            config,
+            tls,
+            (all, database) -> {
+              throw new IllegalArgumentException("a visit is to one host, and has no routing");
+            });
     Visit visit = null;
     try {
       BackendPool pool = requireNonNull(pools.join(config.databases().get(0).name(), ""));

@@ -33,7 +33,8 @@ public final class Doctor {
       WHERE datallowconn AND NOT datistemplate AND NOT has_database_privilege(oid, 'CONNECT')
       ORDER BY 1""";
 
-  /** What the command line asks for.
+  /**
+   * What the command line asks for.
    *
    * @param database the only one to look at, if any
    * @param login the user to log in as, in place of the configuration's
