@@ -33,6 +33,8 @@ public final class Bench {
     } else if (fault.isPresent()) {
       System.err.println("bench/run: " + fault.get());
       System.exit(BAD_USAGE);
+    } else if (options.tenants) {
+      System.exit(Teardown.run("bench/run", teardown -> new TenantBench(options, teardown).run()));
     } else if (options.list) {
       options.workloads().forEach(row -> System.out.println(row.name()));
     } else {

@@ -1,8 +1,9 @@
 package dev.havuz.bench;
 
 import java.util.List;
+import java.util.stream.LongStream;
 
-/** The latencies in pgbench's log of single transactions. */
+/** The latencies of single transactions, such as those in pgbench's log. */
 final class Latencies {
   /** Enough for a steady p99, and too few for the logging to slow pgbench. */
   private static final double SAMPLES_PER_SECOND = 2000;
@@ -12,14 +13,14 @@ final class Latencies {
   private final long[] sortedMicros;
 
   Latencies(List<String> logLines) {
+    this(logLines.stream().mapToLong(line -> Long.parseLong(line.split(" ", -1)[LATENCY_FIELD])));
     if (logLines.isEmpty()) {
       throw new IllegalStateException("pgbench logged no transaction; try more --seconds");
     }
-    sortedMicros =
-        logLines.stream()
-            .mapToLong(line -> Long.parseLong(line.split(" ", -1)[LATENCY_FIELD]))
-            .sorted()
-            .toArray();
+  }
+
+  Latencies(LongStream micros) {
+    sortedMicros = micros.sorted().toArray();
   }
 
   /** The share of transactions to log at this throughput. */

@@ -50,6 +50,11 @@ final class Options {
       description = "Draw the ratios to PgBouncer, as SVG.")
   @Nullable Path chart;
 
+  @Option(
+      names = "--tenants",
+      description = "Instead of the rows: 200 databases under a cap of 80.")
+  boolean tenants;
+
   @Option(names = "--list", description = "Print the names of the chosen rows, and exit.")
   boolean list;
 
@@ -70,6 +75,9 @@ final class Options {
   Optional<String> fault() {
     if (seconds < 1 || rounds < 1 || warmupSeconds() < 1 || (threads != null && threads < 1)) {
       return Optional.of("--seconds, --rounds, --warmup and --threads must be at least 1");
+    }
+    if (tenants && (direct || paced || list || chart != null || threads != null)) {
+      return Optional.of("--tenants takes only --pgbouncer, --seconds and --warmup");
     }
     if (chart != null && pgbouncer == null) {
       return Optional.of("--chart needs --pgbouncer");

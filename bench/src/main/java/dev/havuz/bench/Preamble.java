@@ -54,7 +54,7 @@ final class Preamble {
         .orElse("unknown");
   }
 
-  private static String machine() throws IOException {
+  static String machine() throws IOException {
     OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     return "%s cores of %s, %s GiB, %s %s"
         .formatted(

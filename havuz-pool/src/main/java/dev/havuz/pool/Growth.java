@@ -67,7 +67,8 @@ final class Growth<C> {
 
   /** Fills the place of a connection that has closed, if a waiter had claimed it. */
   void reopen(Slot<C> closed) {
-    if (closed.claimant != null && !pool.paused && share.firstFull() == null) {
+    boolean fits = census.connections() < pool.limits.sizeOrUnlimited() + pool.limits.reserve();
+    if (closed.claimant != null && fits && !pool.paused && share.firstFull() == null) {
       open(closed.claimant);
     } else {
       pool.requeueClaimant(closed);

@@ -1,13 +1,12 @@
 package dev.havuz.pool;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /** Pools on a clock that only the test moves, with a record of what they decide. */
 final class World {
@@ -20,6 +19,7 @@ final class World {
   final List<Client> served = new ArrayList<>();
   final Broker<String> broker;
   boolean wantsMinimum = true;
+  Consumer<Slot<String>> onOpen = slot -> {};
   private long now = 1_000_000;
   private int opened;
 
@@ -38,6 +38,32 @@ final class World {
         Duration.ofHours(1),
         Duration.ofSeconds(15),
         Duration.ofMillis(100));
+  }
+
+  /** Many times quicker than an assertion library, which thousands of seeds need. */
+  static void check(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new AssertionError(otherwise);
+    }
+  }
+
+  Cap<String> cap(int limit) {
+    Cap<String> cap = broker.newCap();
+    cap.limit(limit);
+    return cap;
+  }
+
+  /** Has each client that was served finish and ask again, a little later. Returns those. */
+  List<Client> turn(Duration time) {
+    pass(time);
+    List<Client> done = List.copyOf(served);
+    served.clear();
+    for (Client client : done) {
+      client.release();
+      ask(client.pool, client.lane);
+    }
+    settle();
+    return done;
   }
 
   Pool<String> pool(int size) {
@@ -79,7 +105,7 @@ final class World {
   /** Lets every connect and close that is under way succeed. */
   void settle() {
     for (int steps = 0; !opening.isEmpty() || !closing.isEmpty(); steps++) {
-      assertThat(steps).as("connections opened and closed with no new event").isLessThan(500);
+      check(steps < 500, "connections open and close with no new event");
       if (closing.isEmpty()) {
         openOne();
       } else {
@@ -119,25 +145,31 @@ final class World {
       return roundRobin;
     }
 
+    boolean isAnswered() {
+      return slot != null || timedOut || refusal != null;
+    }
+
     void release() {
       pool.release(slot, lane, false);
     }
 
     @Override
     protected void granted(Slot<String> granted) {
-      assertThat(slot).as("granted twice").isNull();
-      assertThat(granted.dedicated).as("opened for its kind of waiter").isEqualTo(dedicated);
+      check(!isAnswered(), "answered twice");
+      check(granted.dedicated == dedicated, "opened for another kind of waiter");
       slot = granted;
       served.add(this);
     }
 
     @Override
     protected void timedOut() {
+      check(!isAnswered(), "answered twice");
       timedOut = true;
     }
 
     @Override
     protected void refused(Exception cause) {
+      check(!isAnswered(), "answered twice");
       refusal = cause;
     }
   }
@@ -146,6 +178,7 @@ final class World {
     @Override
     public void open(Slot<String> slot) {
       opening.add(slot);
+      onOpen.accept(slot);
     }
 
     @Override
