@@ -23,7 +23,13 @@ final class Share<C> implements Comparable<Share<C>> {
   /** A pause this short is one between two requests of a busy pool. */
   static final long PAUSE_NANOS = 20_000_000;
 
-  /** A pool is quiet after this long without a request, or without a connection. */
+  /**
+   * A pool's only connection may idle for this long while others could use more. Longer saves its
+   * next request a connect more often, and leaves more of the cap unused.
+   */
+  static final long LINGER_NANOS = 250_000_000;
+
+  /** A pool is quiet after this long without a connection. */
   static final long QUIET_NANOS = 1_000_000_000;
 
   /** A gathered place is kept empty for this long, and then left to others for as long. */
@@ -232,7 +238,7 @@ final class Share<C> implements Comparable<Share<C>> {
   private boolean mayTakeIdle(Slot<C> slot, long now) {
     int theirs = slot.pool.share.size;
     long idleNanos = now - slot.idleSince;
-    if (theirs > size + 1 || idleNanos >= (theirs > 1 ? PAUSE_NANOS : QUIET_NANOS)) {
+    if (theirs > size + 1 || idleNanos >= (theirs > 1 ? PAUSE_NANOS : LINGER_NANOS)) {
       return true;
     }
     // That pool would only take a third one's in turn, while a richer one has yet to give way.

@@ -55,9 +55,9 @@ class SharingTest {
     assertThat(quiet.slot).isNotNull();
     assertThat(modest.status().idle()).isEqualTo(1);
 
-    turns(100);
+    turns(45);
     assertThat(modest.status().idle()).isEqualTo(1);
-    turns(110);
+    turns(10);
     assertThat(modest.status().idle()).isZero();
     assertThat(hog.status().lent()).isEqualTo(3);
   }
