@@ -285,8 +285,7 @@ final class Lease implements Backend.Holder {
       backend.pool().database().wrote();
     }
     if (retracted) {
-      backend.close("a read goes to the primary after all");
-      session.requestDidNotRun(canceled);
+      leaveReplica();
       return;
     }
     if (!handover.progress(canceled)) {
@@ -352,7 +351,10 @@ final class Lease implements Backend.Holder {
   }
 
   void errorRelayed(ErrorResponse error) {
-    retracted |= onReplica && session.blamesReplica(error) && session.mayRunOnPrimary();
+    if (onReplica && session.blamesReplica(error) && session.mayRunOnPrimary()) {
+      retracted = true;
+      session.connection().out().discard();
+    }
     fatalRelayed |= error.isFatal();
     session.meter().failed();
   }
@@ -450,6 +452,18 @@ final class Lease implements Backend.Holder {
     sender.sync(relayed);
     state.statements.syncSent();
     handover.requestEnded();
+  }
+
+  /** Waits for the ReadyForQuery, if one is coming, since that saves the backend. */
+  private void leaveReplica() {
+    if (fatalRelayed || !requestOver) {
+      backend.close("a read goes to the primary after all");
+    } else if (ledger.isAtRest()) {
+      abandon(false);
+    } else {
+      return;
+    }
+    session.requestDidNotRun(canceled);
   }
 
   /** What follows a replica's transaction could be a write, and is steered anew. */

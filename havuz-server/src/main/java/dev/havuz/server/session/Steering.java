@@ -35,6 +35,9 @@ final class Steering {
   private static final List<String> STANDBYS_FAULTS =
       List.of("08", "0A", "25", "40", "55000", "57P", "58", "XX");
 
+  /** A name or a privilege that is missing may come with a migration that it has yet to replay. */
+  private static final List<String> PERHAPS_LATE = List.of("3F", "42");
+
   private static final String READ_ONLY_TRANSACTION = "25006";
 
   private final Session session;
@@ -109,7 +112,7 @@ final class Steering {
     } else if (blamed && (repeatable || error.sqlState().startsWith("40"))) {
       setAside(error.message());
     }
-    return blamed;
+    return blamed || PERHAPS_LATE.stream().anyMatch(error.sqlState()::startsWith);
   }
 
   /** Some of the answer has gone out. */

@@ -22,6 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -458,6 +459,31 @@ class SplittingTest {
                     == 4 * 3);
     assertThat(writer.query("COMMIT").tags()).containsExactly("COMMIT");
     assertThat(awaitReplica(writer).get(1)).isEqualTo(written);
+  }
+
+  @Test
+  void aReadOfWhatAReplicaHasYetToGetRunsOnThePrimary() {
+    WireClient client = start("routing=split read_consistency=eventual");
+    awaitReplica(client);
+    replay("pause");
+    SET.server(0).execute("SET ROLE app; CREATE TABLE migrated AS SELECT 1 AS n");
+    String sql = WHERE + " FROM migrated";
+    client.request(Frontend.parse("s", sql), Frontend.sync()).orThrow();
+    List<Supplier<Reply>> forms =
+        List.of(
+            () -> client.query(sql),
+            () -> client.request(Frontend.extended(sql), Frontend.sync()),
+            () -> client.request(Frontend.run("s"), Frontend.sync()));
+    for (Supplier<Reply> form : forms) {
+      String before = SET.server(1).log() + SET.server(2).log();
+      await()
+          .until(
+              () -> {
+                assertThat(form.get().orThrow().value()).isEqualTo(PRIMARY);
+                return !before.equals(SET.server(1).log() + SET.server(2).log());
+              });
+    }
+    assertThat(client.query("SELECT missing FROM counter").sqlState()).isEqualTo("42703");
   }
 
   @Test
