@@ -177,11 +177,13 @@ class SmallHeapIT {
     WireClient.Builder login = havuz.client();
     List<WireClient> stalled = new ArrayList<>();
     try {
-      while (stalled.size() < 1124) {
+      // The limit is 1,024 beyond max_client_conn, and a burst that crosses it loses a few more.
+      while (stalled.size() < 1124 || attempt(login).equals("00000")) {
+        assertThat(stalled).hasSizeLessThan(2000);
         stalled.add(login.open());
-        stalled.get(stalled.size() - 1).send(almostAll);
+        offer(stalled.get(stalled.size() - 1), almostAll);
       }
-      await().until(() -> attempt(login).equals("53300"));
+      havuz.awaitOutput("no more connections allowed (max_client_conn)");
       othersAreStillServed();
     } finally {
       stalled.forEach(WireClient::close);
