@@ -6,6 +6,7 @@ enum Metric {
   P50("p50, ms"),
   P99("p99, ms"),
   PACED_P99("p99 at equal load, ms"),
+  ON_REPLICAS("on replicas, %"),
   CPU("CPU, us/transaction"),
   MEMORY("memory, MiB");
 

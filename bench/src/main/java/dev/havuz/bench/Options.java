@@ -22,6 +22,12 @@ final class Options {
   boolean direct;
 
   @Option(
+      names = "--replicas",
+      paramLabel = "N",
+      description = "Also run routing=split, with this many replicas.")
+  int replicas;
+
+  @Option(
       names = "--paced",
       description = "Also offer each pooler half of what the slowest can take, for p99.")
   boolean paced;
@@ -76,8 +82,14 @@ final class Options {
     if (seconds < 1 || rounds < 1 || warmupSeconds() < 1 || (threads != null && threads < 1)) {
       return Optional.of("--seconds, --rounds, --warmup and --threads must be at least 1");
     }
-    if (tenants && (direct || paced || list || chart != null || threads != null)) {
+    if (tenants && (direct || replicas != 0 || paced || list || chart != null || threads != null)) {
       return Optional.of("--tenants takes only --pgbouncer, --seconds and --warmup");
+    }
+    if (replicas < 0) {
+      return Optional.of("--replicas must be at least 0");
+    }
+    if (replicas > 0 && workloads().stream().anyMatch(Workload::secure)) {
+      return Optional.of("--replicas does not go with the tls rows; choose others with --rows");
     }
     if (chart != null && pgbouncer == null) {
       return Optional.of("--chart needs --pgbouncer");

@@ -51,10 +51,14 @@ final class Pgbench {
     Path logs = Files.createDirectory(folder.resolve("transactions"));
     List<String> options = options(row, seconds, samplingRate, logs);
     Optional<Usage> usage = target.pooler().map(Usage::new);
+    Optional<Traffic> before = Optional.of(target).filter(Target::isRouted).map(Traffic::of);
     Summary summary = Summary.parse(run(target, options, SLACK.plusSeconds(seconds), usage));
 
     Map<Metric, Double> figures = new EnumMap<>(Metric.class);
     usage.ifPresent(used -> figures.putAll(used.figures(summary.transactions())));
+    before.ifPresent(
+        traffic ->
+            figures.put(Metric.ON_REPLICAS, Traffic.of(target).percentOnReplicasSince(traffic)));
     Latencies latencies = new Latencies(takeLines(logs));
     figures.put(Metric.THROUGHPUT, summary.transactionsPerSecond());
     figures.put(Metric.P50, latencies.percentileMillis(50));
@@ -112,7 +116,7 @@ final class Pgbench {
             "PGUSER",
             Rig.LOGIN,
             "PGDATABASE",
-            Rig.LOGIN,
+            target.database(),
             "PGPASSWORD",
             Rig.PASSWORD,
             "PATH",

@@ -10,8 +10,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The servers under test: one PostgreSQL, and the poolers in front of it. */
 final class Rig {
@@ -28,6 +31,7 @@ final class Rig {
   private final Path folder;
   private final int maxClients;
   private final ThrowawayPostgres postgres;
+  private final List<ThrowawayPostgres> replicas = new ArrayList<>();
   private final List<Target> targets = new ArrayList<>();
   private final List<Target> secureTargets = new ArrayList<>();
 
@@ -38,7 +42,16 @@ final class Rig {
         options.workloads().stream().mapToInt(Workload::clients).max().orElseThrow()
             + SPARE_CONNECTIONS;
     postgres = startPostgres(options.direct ? maxClients : SPARE_CONNECTIONS);
-    targets.addAll(startPoolers(options, "auth_type = trust\n"));
+    for (int i = 0; i < options.replicas; i++) {
+      replicas.add(teardown.open(postgres::startReplica));
+    }
+    List<Target> poolers = startPoolers(options, "auth_type = trust\n");
+    if (!replicas.isEmpty()) {
+      Target havuz = poolers.get(0);
+      targets.add(new Target("Split", havuz.port(), havuz.pooler(), "split"));
+      targets.add(new Target("By session", havuz.port(), havuz.pooler(), "by_session"));
+    }
+    targets.addAll(poolers);
     if (options.workloads().stream().anyMatch(Workload::secure)) {
       secureTargets.addAll(startPoolers(options, secureConfig()));
     }
@@ -47,7 +60,7 @@ final class Rig {
     }
   }
 
-  /** Havuz comes first. */
+  /** Havuz comes first, with its routed databases ahead of its plain one. */
   List<Target> targets() {
     return List.copyOf(targets);
   }
@@ -74,6 +87,17 @@ final class Rig {
     try (WireClient client = postgres.client().user(LOGIN).database(LOGIN).connect()) {
       client.query(sql).orThrow();
     }
+    awaitReplay();
+  }
+
+  /** Havuz does not see what is set up directly. */
+  private void awaitReplay() {
+    String position = postgres.execute("SELECT pg_current_wal_flush_lsn()").get(0).get(0);
+    for (ThrowawayPostgres replica : replicas) {
+      replica.execute(
+          "SET statement_timeout = '60s'; DO 'BEGIN WHILE pg_last_wal_replay_lsn() < ''%s'' LOOP PERFORM pg_sleep(0.05); END LOOP; END'"
+              .formatted(position));
+    }
   }
 
   private ThrowawayPostgres startPostgres(int maxConnections) throws Exception {
@@ -82,6 +106,8 @@ final class Rig {
             ThrowawayPostgres.builder()
                     .setting("max_connections", maxConnections)
                     .setting("shared_buffers", "256MB")
+                    .setting("wal_keep_size", "1GB")
+                    .setting("max_standby_streaming_delay", -1)
                     .hba("host all " + ThrowawayPostgres.SUPERUSER + " all reject")
                 ::start);
     server.execute(
@@ -94,7 +120,8 @@ final class Rig {
   private List<Target> startPoolers(Options options, String logins) throws Exception {
     String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
     List<Target> poolers = new ArrayList<>();
-    poolers.add(startPooler("Havuz", List.of(Checkout.launcher()), logins + threads));
+    poolers.add(
+        startPooler("Havuz", List.of(Checkout.launcher()), logins + threads + routedConfig()));
     if (options.pgbouncer != null) {
       poolers.add(
           startPooler("PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), logins));
@@ -113,6 +140,30 @@ final class Rig {
     Pooler pooler =
         teardown.open(() -> Pooler.start(command, folder, sharedConfig() + ownSettings, userlist));
     return new Target(name, pooler.port(), Optional.of(pooler.process()));
+  }
+
+  /**
+   * They are in the same process as the plain database, so that all three run the same compiled
+   * code.
+   */
+  private String routedConfig() {
+    if (replicas.isEmpty()) {
+      return "";
+    }
+    List<ThrowawayPostgres> all = Stream.concat(Stream.of(postgres), replicas.stream()).toList();
+    String hosts = String.join(",", Collections.nCopies(all.size(), ThrowawayPostgres.HOST));
+    String ports =
+        all.stream().map(server -> String.valueOf(server.port())).collect(Collectors.joining(","));
+    return """
+        [databases]
+        split = host=%1$s port=%2$s dbname=%3$s routing=split
+        by_session = host=%1$s port=%2$s dbname=%3$s routing=split read_consistency=session
+
+        [pgbouncer]
+        monitor_user = %3$s
+        stats_users = %3$s
+        """
+        .formatted(hosts, ports, LOGIN);
   }
 
   private String secureConfig() throws IOException {

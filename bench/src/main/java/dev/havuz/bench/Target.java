@@ -4,4 +4,12 @@ import dev.havuz.testkit.process.Child;
 import java.util.Optional;
 
 /** What pgbench connects to: a pooler, or PostgreSQL itself. */
-record Target(String name, int port, Optional<Child> pooler) {}
+record Target(String name, int port, Optional<Child> pooler, String database) {
+  Target(String name, int port, Optional<Child> pooler) {
+    this(name, port, pooler, Rig.LOGIN);
+  }
+
+  boolean isRouted() {
+    return !database.equals(Rig.LOGIN);
+  }
+}

@@ -85,6 +85,17 @@ final class Workloads {
   private static final String TENANT_OF_SESSION =
       TENANT_TRANSACTION.formatted("SET app.tenant = :tenant").replaceAll("(BEGIN|COMMIT);\n", "");
 
+  /** Takes the percentage of writes. */
+  private static final String MIXED =
+      """
+      \\set aid random(1, 100000 * :scale)
+      \\if random(1, 100) <= %d
+        UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;
+      \\else
+        SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
+      \\endif
+      """;
+
   private static final String EVENT_TABLE =
       "CREATE TABLE IF NOT EXISTS events (id bigserial PRIMARY KEY, n int)";
 
@@ -138,6 +149,8 @@ final class Workloads {
               EVENT_TABLE,
               "INSERT INTO events (n) VALUES (:client_id);",
               "-Mprepared"),
+          row("writes-1-percent-100", 100, NO_SETUP, MIXED.formatted(1), "-Mprepared"),
+          row("writes-10-percent-100", 100, NO_SETUP, MIXED.formatted(10), "-Mprepared"),
           // Last, as it leaves dead rows. Not prepared: pgbench prepares synchronously, and would
           // hang while its other clients hold every backend in a transaction.
           row("tpcb-100", 100, NO_SETUP, TPC_B, "-Mextended"));
