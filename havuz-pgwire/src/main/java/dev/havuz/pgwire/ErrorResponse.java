@@ -90,7 +90,7 @@ public record ErrorResponse(Map<Character, String> fields) {
   /** Moves the place in the SQL text that it points to, if there is one. */
   public ErrorResponse mapPosition(IntUnaryOperator move) {
     String position = fields.get(POSITION);
-    return position == null
+    return position == null || !position.matches("\\d{1,9}")
         ? this
         : with(POSITION, Integer.toString(move.applyAsInt(Integer.parseInt(position))));
   }

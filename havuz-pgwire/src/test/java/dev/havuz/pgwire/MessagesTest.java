@@ -58,6 +58,12 @@ class MessagesTest {
   }
 
   @Test
+  void positionThatIsNoNumberStaysAsItIs() {
+    ErrorResponse error = new ErrorResponse(Map.of('P', ""));
+    assertThat(error.mapPosition(at -> at + 1)).isEqualTo(error);
+  }
+
+  @Test
   void errorWithoutFieldsHasACode() {
     assertThat(ErrorResponse.read(frame(hex("45 00000005 00")).body()).sqlState())
         .isEqualTo(SqlState.INTERNAL_ERROR);

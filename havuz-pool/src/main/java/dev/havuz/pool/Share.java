@@ -24,12 +24,12 @@ final class Share<C> implements Comparable<Share<C>> {
   static final long PAUSE_NANOS = 20_000_000;
 
   /**
-   * A pool's only connection may idle for this long while others could use more. Longer saves its
-   * next request a connect more often, and leaves more of the cap unused.
+   * After this long idle, a pool's only connection goes to a pool that has none. So quiet pools
+   * pass places among themselves, for one connect each, and not by way of a busy pool for two.
    */
   static final long LINGER_NANOS = 250_000_000;
 
-  /** A pool is quiet after this long without a connection. */
+  /** A pool is quiet after this long without a request, or without a connection. */
   static final long QUIET_NANOS = 1_000_000_000;
 
   /** A gathered place is kept empty for this long, and then left to others for as long. */
@@ -238,7 +238,8 @@ final class Share<C> implements Comparable<Share<C>> {
   private boolean mayTakeIdle(Slot<C> slot, long now) {
     int theirs = slot.pool.share.size;
     long idleNanos = now - slot.idleSince;
-    if (theirs > size + 1 || idleNanos >= (theirs > 1 ? PAUSE_NANOS : LINGER_NANOS)) {
+    long graceNanos = theirs > 1 ? PAUSE_NANOS : size == 0 ? LINGER_NANOS : QUIET_NANOS;
+    if (theirs > size + 1 || idleNanos >= graceNanos) {
       return true;
     }
     // That pool would only take a third one's in turn, while a richer one has yet to give way.

@@ -55,11 +55,26 @@ class SharingTest {
     assertThat(quiet.slot).isNotNull();
     assertThat(modest.status().idle()).isEqualTo(1);
 
-    turns(45);
+    turns(195);
     assertThat(modest.status().idle()).isEqualTo(1);
     turns(10);
     assertThat(modest.status().idle()).isZero();
     assertThat(hog.status().lent()).isEqualTo(3);
+  }
+
+  @Test
+  void quietPoolsPassAPlaceAmongThemselves() {
+    Cap<String> cap = world.cap(4);
+    useOnce(pool(List.of(cap)));
+    Pool<String> hog = busy(20, List.of(cap));
+
+    for (int i = 0; i < 10; i++) {
+      turns(60);
+      useOnce(pool(List.of(cap)));
+      assertThat(hog.status().lent()).isEqualTo(3);
+    }
+
+    assertThat(world.retirements).hasSize(10);
   }
 
   @Test
