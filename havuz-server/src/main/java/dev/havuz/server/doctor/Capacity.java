@@ -30,6 +30,7 @@ final class Capacity {
   private final Map<String, Long> byUser = new HashMap<>();
   private long withinDatabaseLimits;
   private int pools;
+private boolean monitored;
 
   Capacity(Config config, Site site) throws Visit.Failure {
     Site.Row row = site.ask(SLOTS).get(0);
@@ -43,7 +44,8 @@ final class Capacity {
     // With a dbname, * makes another pool for each name that a client thinks of.
     boolean anyName =
         database.fromFallback() && !database.name().equals(database.target().dbname());
-    long sum = 0;
+    monitored |= database.target().routing() != null;
+long sum = 0;
     for (Login login : logins) {
       long most =
           anyName
@@ -72,7 +74,12 @@ final class Capacity {
             .sum();
     long wanted = Math.min(UNLIMITED, Math.min(withinDatabaseLimits, withinUserLimits));
     Optional<Integer> cap = config.get(Settings.MAX_SERVER_CONNECTIONS);
-    long each = Math.min(wanted, cap.map(Capacity::limit).orElse(slots));
+    long allowed = cap.map(Capacity::limit).orElse(slots);
+boolean fleet = config.get(Settings.FLEET).isPresent();
+// Host checks and a fleet's locks each take a connection that no limit counts.
+long own = (long) poolers * ((monitored ? 1 : 0) + (fleet ? 1 : 0));
+long total = own + Math.min(wanted * poolers, fleet ? allowed : allowed * poolers);
+long advised = (Sizing.budget(maxConnections, reserved) - own) / (fleet ? 1 : poolers);
     String sums =
         "Its pools ("
             + pools
@@ -87,9 +94,10 @@ final class Capacity {
             + " reserved. ";
     String fix =
         "Set max_server_connections = "
-            + Math.max(1, Sizing.budget(maxConnections, reserved) / poolers)
+            + Math.max(1, advised)
             + ", which leaves some for other clients, or make the pools smaller; see havuz size.";
-    if (each * poolers > slots) {
+    // One process under auto has asked the server, and keeps to its answer.
+if (total > slots && (cap.isPresent() || poolers > 1)) {
       report.add(
           Kind.TOO_MANY_CONNECTIONS,
           Severity.SERIOUS,
@@ -98,10 +106,10 @@ final class Capacity {
               + "With max_server_connections = "
               + cap.map(String::valueOf).orElse("auto")
               + (poolers == 1 ? ", Havuz can open " : ", " + poolers + " poolers can open ")
-              + show(each * poolers)
+              + show(total)
               + ".",
           fix);
-    } else if (cap.isEmpty() && wanted > slots) {
+    } else if (cap.isEmpty() && wanted + own > slots) {
       report.add(
           Kind.TOO_MANY_CONNECTIONS,
           Severity.WARNING,

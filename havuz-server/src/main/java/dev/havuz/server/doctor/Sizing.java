@@ -76,6 +76,7 @@ public record Sizing(
           poolers,
           divideUp(busy, poolers),
           share);
+line(out, "; With a fleet name they share one limit: multiply max_server_connections by %d.", poolers);
     }
     if (tenants == 1) {
       line(out, "; One pool takes the lesser: %d.", working);
