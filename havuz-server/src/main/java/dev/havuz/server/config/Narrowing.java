@@ -32,7 +32,8 @@ final class Narrowing {
       draft.global =
           draft
               .global
-              .with(Settings.FLEET, "", ORIGIN).with(Settings.MIN_POOL_SIZE, "0", ORIGIN)
+              .with(Settings.FLEET, "", ORIGIN)
+              .with(Settings.MIN_POOL_SIZE, "0", ORIGIN)
               .with(Settings.QUERY_WAIT_TIMEOUT, "0", ORIGIN)
               .with(Settings.SERVER_CONNECT_TIMEOUT, String.valueOf(timeout.toSeconds()), ORIGIN);
     } catch (InvalidValue e) {

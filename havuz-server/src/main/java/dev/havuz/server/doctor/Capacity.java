@@ -30,7 +30,7 @@ final class Capacity {
   private final Map<String, Long> byUser = new HashMap<>();
   private long withinDatabaseLimits;
   private int pools;
-private boolean monitored;
+  private boolean monitored;
 
   Capacity(Config config, Site site) throws Visit.Failure {
     Site.Row row = site.ask(SLOTS).get(0);
@@ -45,7 +45,7 @@ private boolean monitored;
     boolean anyName =
         database.fromFallback() && !database.name().equals(database.target().dbname());
     monitored |= database.target().routing() != null;
-long sum = 0;
+    long sum = 0;
     for (Login login : logins) {
       long most =
           anyName
@@ -75,11 +75,11 @@ long sum = 0;
     long wanted = Math.min(UNLIMITED, Math.min(withinDatabaseLimits, withinUserLimits));
     Optional<Integer> cap = config.get(Settings.MAX_SERVER_CONNECTIONS);
     long allowed = cap.map(Capacity::limit).orElse(slots);
-boolean fleet = config.get(Settings.FLEET).isPresent();
-// Host checks and a fleet's locks each take a connection that no limit counts.
-long own = (long) poolers * ((monitored ? 1 : 0) + (fleet ? 1 : 0));
-long total = own + Math.min(wanted * poolers, fleet ? allowed : allowed * poolers);
-long advised = (Sizing.budget(maxConnections, reserved) - own) / (fleet ? 1 : poolers);
+    boolean fleet = config.get(Settings.FLEET).isPresent();
+    // Host checks and a fleet's locks each take a connection that no limit counts.
+    long own = (long) poolers * ((monitored ? 1 : 0) + (fleet ? 1 : 0));
+    long total = own + Math.min(wanted * poolers, fleet ? allowed : allowed * poolers);
+    long advised = (Sizing.budget(maxConnections, reserved) - own) / (fleet ? 1 : poolers);
     String sums =
         "Its pools ("
             + pools
@@ -97,7 +97,7 @@ long advised = (Sizing.budget(maxConnections, reserved) - own) / (fleet ? 1 : po
             + Math.max(1, advised)
             + ", which leaves some for other clients, or make the pools smaller; see havuz size.";
     // One process under auto has asked the server, and keeps to its answer.
-if (total > slots && (cap.isPresent() || poolers > 1)) {
+    if (total > slots && (cap.isPresent() || poolers > 1)) {
       report.add(
           Kind.TOO_MANY_CONNECTIONS,
           Severity.SERIOUS,

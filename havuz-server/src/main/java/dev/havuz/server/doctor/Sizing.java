@@ -76,7 +76,10 @@ public record Sizing(
           poolers,
           divideUp(busy, poolers),
           share);
-line(out, "; With a fleet name they share one limit: multiply max_server_connections by %d.", poolers);
+      line(
+          out,
+          "; With a fleet name they share one limit: multiply max_server_connections by %d.",
+          poolers);
     }
     if (tenants == 1) {
       line(out, "; One pool takes the lesser: %d.", working);

@@ -139,15 +139,21 @@ class DoctorTest {
   }
 
   @Test
-void aFleetSharesItsLimitButNotItsOwnConnections() throws Exception {
-  String entry = SHOP + " pool_size=99 routing=primary";
-  String fleet = "fleet = shop\nmax_server_connections = ";
-  Doctor.Options three = Clinic.options(3, 3600, null);
-  assertThat(Doctor.examine(clinic.config(entry, fleet + 41), three).findings()).isEmpty();
-  assertThat(only(Doctor.examine(clinic.config(entry, fleet + 42), three), Kind.TOO_MANY_CONNECTIONS, SERIOUS).evidence()).endsWith("3 poolers can open 48.");
-}
+  void aFleetSharesItsLimitButNotItsOwnConnections() throws Exception {
+    String entry = SHOP + " pool_size=99 routing=primary";
+    String fleet = "fleet = shop\nmax_server_connections = ";
+    Doctor.Options three = Clinic.options(3, 3600, null);
+    assertThat(Doctor.examine(clinic.config(entry, fleet + 41), three).findings()).isEmpty();
+    assertThat(
+            only(
+                    Doctor.examine(clinic.config(entry, fleet + 42), three),
+                    Kind.TOO_MANY_CONNECTIONS,
+                    SERIOUS)
+                .evidence())
+        .endsWith("3 poolers can open 48.");
+  }
 
-@Test
+  @Test
   void theWildcardCountsEachDatabaseAndEachUserThatExists() throws Exception {
     clinic.write("users.txt", "\"app\" \"secret\"\n\"clerk\" \"other\"\n\"nobody\" \"x\"");
     assertThat(only(clinic.examine("* = " + AT, ""), Kind.TOO_MANY_CONNECTIONS, WARNING).evidence())
