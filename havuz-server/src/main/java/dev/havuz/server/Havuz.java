@@ -1,5 +1,7 @@
 package dev.havuz.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.admin.AdminConsole;
@@ -15,17 +17,21 @@ import dev.havuz.server.client.Listeners;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Settings;
+import dev.havuz.server.monitor.Monitor;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.routing.Fleet;
 import dev.havuz.server.routing.Monitors;
 import dev.havuz.server.tls.ClientTls;
 import dev.havuz.server.tls.ServerTls;
+import dev.havuz.server.web.Sources;
+import dev.havuz.server.web.WebServer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,6 +52,7 @@ public final class Havuz implements Control, AutoCloseable {
   private final Listeners listeners;
   private final Maintenance maintenance;
   private final Supervisor supervisor;
+  private @Nullable WebServer web;
   private final ControlThread control = new ControlThread();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
 
@@ -75,8 +82,12 @@ public final class Havuz implements Control, AutoCloseable {
     clients = new Clients(pools, hashers, config, tls.client());
     maintenance = new Maintenance(control, pools, clients);
     Statistics statistics = new Statistics(pools);
-    AdminConsole console = new AdminConsole(this, statistics, pools, clients);
+    Monitor monitor = new Monitor(pools, clients);
+    AdminConsole console = new AdminConsole(this, statistics, monitor, pools, clients);
     try {
+      if (config.get(Settings.HTTP_LISTEN).isPresent()) {
+        web = WebServer.open(new Sources(this, console, statistics, pools, clients, transport));
+      }
       listeners =
           Listeners.open(transport, config, connection -> clients.accept(connection, console));
     } catch (ConfigException e) {
@@ -84,6 +95,7 @@ public final class Havuz implements Control, AutoCloseable {
       throw e;
     }
     control.every(STATS_CHECK, () -> statistics.tick(this.config).ifPresent(supervisor::status));
+    control.every(Monitor.TICK, () -> monitor.tick(this.config));
     config.warnings().forEach(LOG::warn);
     LOG.info("process up: {}, {} threads on {}", Version.FULL, threads, transport.name());
   }
@@ -100,6 +112,11 @@ public final class Havuz implements Control, AutoCloseable {
   @Override
   public int port() {
     return listeners.port();
+  }
+
+  /** The port of {@code http_listen}, which must be set. */
+  public int httpPort() {
+    return requireNonNull(web).port();
   }
 
   /** Blocks until a shutdown is complete. */
@@ -273,6 +290,9 @@ public final class Havuz implements Control, AutoCloseable {
   }
 
   private void release() {
+    if (web != null) {
+      web.close();
+    }
     pools.close();
     fleet.ifPresent(Fleet::close);
     hashers.close();

@@ -9,9 +9,11 @@ import dev.havuz.server.client.Clients;
 import dev.havuz.server.client.Console;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Settings;
+import dev.havuz.server.monitor.Monitor;
 import dev.havuz.server.observe.Counter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -53,11 +55,17 @@ public final class AdminConsole implements Console {
   private final Statistics statistics;
   private final Views views;
 
-  public AdminConsole(Control control, Statistics statistics, Pools pools, Clients clients) {
+  public AdminConsole(
+      Control control, Statistics statistics, Monitor monitor, Pools pools, Clients clients) {
     this.control = control;
     this.maintenance = control.maintenance();
     this.statistics = statistics;
-    this.views = new Views(control, statistics, pools, clients);
+    this.views = new Views(control, statistics, monitor, pools, clients);
+  }
+
+  /** The rows of a SHOW, such as {@code pools}, by column name. May block. */
+  public List<Map<String, @Nullable Object>> records(String view) {
+    return views.table(view).records();
   }
 
   @Override
@@ -116,7 +124,7 @@ public final class AdminConsole implements Console {
           null,
           ErrorResponse.notice("Console usage").withDetail(usage.replace("\n", "\n\t")));
     }
-    return Outcome.now("SHOW", views.table(command), null);
+    return Outcome.showing(views.table(command));
   }
 
   private Outcome change(Command command) {

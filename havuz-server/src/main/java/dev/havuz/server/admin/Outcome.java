@@ -30,6 +30,10 @@ record Outcome(
         tag, table, CompletableFuture.completedFuture(Optional.ofNullable(notice)), () -> {});
   }
 
+  static Outcome showing(Table<?> table) {
+    return new Outcome("SHOW", table, table.ready().thenApply(rows -> Optional.empty()), () -> {});
+  }
+
   Outcome canceledBy(Runnable action) {
     return new Outcome(tag, table, done, action);
   }

@@ -81,7 +81,7 @@ final class ProcessViews {
         .integer("memtotal", area -> Math.min(area.reserved(), Integer.MAX_VALUE));
   }
 
-  private static String yesOrNo(boolean yes) {
+  static String yesOrNo(boolean yes) {
     return yes ? "yes" : "no";
   }
 }

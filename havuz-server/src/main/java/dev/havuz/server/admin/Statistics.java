@@ -44,13 +44,13 @@ public final class Statistics {
     return console;
   }
 
-  SortedMap<String, Stats> byDatabase() {
+  public SortedMap<String, Stats> byDatabase() {
     SortedMap<String, Stats> all = new TreeMap<>(Map.of(Database.CONSOLE, console));
     pools.databases().forEach(database -> all.put(database.name(), database.stats()));
     return all;
   }
 
-  Stats sum() {
+  public Stats sum() {
     return Stats.sum(byDatabase().values());
   }
 }

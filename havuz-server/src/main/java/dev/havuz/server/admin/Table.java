@@ -6,8 +6,10 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BackendMessage.Column;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The result of a SHOW: each column is named once, beside how its value is found. */
@@ -19,12 +21,17 @@ final class Table<R> {
 
   private record Field<R>(String name, ColumnType type, Cell<R> cell) {}
 
-  private final List<R> rows;
+  private final CompletableFuture<List<R>> found;
   private final List<Field<R>> fields = new ArrayList<>();
   private @Nullable Map<String, ?> lastRow;
 
   Table(List<R> rows) {
-    this.rows = rows;
+    this(CompletableFuture.completedFuture(rows));
+  }
+
+  /** A table whose rows may not be read until it is {@link #ready}. */
+  Table(CompletableFuture<List<R>> rows) {
+    this.found = rows;
   }
 
   /** A table of one text. */
@@ -58,8 +65,28 @@ final class Table<R> {
     return this;
   }
 
+  CompletableFuture<?> ready() {
+    return found;
+  }
+
+  /** Each row by column name: a number, a string or null. Blocks until the table is ready. */
+  List<Map<String, @Nullable Object>> records() {
+    List<Map<String, @Nullable Object>> records = new ArrayList<>();
+    for (int index = 0; index < size(); index++) {
+      Map<String, @Nullable Object> record = new LinkedHashMap<>();
+      for (Field<R> field : fields) {
+        Object value = value(field, index);
+        record.put(
+            field.name(),
+            value != null && field.type() == ColumnType.TEXT ? value.toString() : value);
+      }
+      records.add(record);
+    }
+    return records;
+  }
+
   int size() {
-    return rows.size() + (lastRow == null ? 0 : 1);
+    return found.join().size() + (lastRow == null ? 0 : 1);
   }
 
   /** Whether a Bind may ask for these result formats. */
@@ -76,11 +103,16 @@ final class Table<R> {
   void writeRow(ByteBuf out, int index, List<Integer> formats) {
     List<@Nullable String> values = new ArrayList<>();
     for (Field<R> field : fields) {
-      Object value = index < rows.size() ? field.cell().of(rows.get(index)) : inLastRow(field);
+      Object value = value(field, index);
       boolean binary = format(formats, values.size()) == 1;
       values.add(value == null ? null : field.type().encode(value, binary));
     }
     BackendMessage.dataRow(out, values);
+  }
+
+  private @Nullable Object value(Field<R> field, int index) {
+    List<R> rows = found.join();
+    return index < rows.size() ? field.cell().of(rows.get(index)) : inLastRow(field);
   }
 
   private @Nullable Object inLastRow(Field<R> field) {

@@ -1,7 +1,10 @@
 package dev.havuz.server.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Clients;
+import dev.havuz.server.monitor.Monitor;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
@@ -27,7 +30,7 @@ final class Views {
 
   private final SortedMap<String, Supplier<Table<?>>> views = new TreeMap<>();
 
-  Views(Control control, Statistics statistics, Pools pools, Clients clients) {
+  Views(Control control, Statistics statistics, Monitor monitor, Pools pools, Clients clients) {
     views.put("version", () -> Table.of("version", Version.FULL));
     views.put("state", () -> ProcessViews.state(pools));
     views.put("config", () -> ProcessViews.config(control.config()));
@@ -44,6 +47,10 @@ final class Views {
     views.put("active_sockets", () -> SocketViews.sockets(pools, clients, true));
     views.put("users", () -> PoolViews.users(pools, clients, control.config()));
     views.put("lists", () -> ProcessViews.lists(pools, clients, control.config()));
+    views.put("holders", () -> MonitorViews.holders(monitor));
+    views.put("leaks", () -> MonitorViews.leaks(monitor));
+    views.put("queries", () -> MonitorViews.queries(clients.queries()));
+    views.put("advice", () -> MonitorViews.advice(monitor));
     views.put("mem", ProcessViews::memory);
     views.put("peers", () -> NetworkViews.peers(control.config()));
     views.put("peer_pools", () -> NetworkViews.peerPools(control.config(), pools.peers()));
@@ -57,11 +64,14 @@ final class Views {
     if (setting != null) {
       return Table.of(name, setting);
     }
-    Supplier<Table<?>> view = views.get(name);
-    if (view == null) {
+    if (!views.containsKey(name)) {
       throw show.invalid();
     }
-    return view.get();
+    return table(name);
+  }
+
+  Table<?> table(String name) {
+    return requireNonNull(views.get(name), name).get();
   }
 
   /** A line for each view. */

@@ -76,7 +76,10 @@ public final class Scan {
   /** Whether every text of the same {@link Shape} would give this scan. */
   boolean holdsForShape = true;
 
+  String text = "";
+
   volatile @Nullable Verdict verdict;
+  Queries.@Nullable Entry entry;
 
   /** Whether it serves later texts too. */
   volatile boolean kept;
@@ -95,11 +98,16 @@ public final class Scan {
 
   /** About how much memory it takes. */
   public int bytes() {
-    int bytes = 512 + 64 * (names.size() + commands.size() + resets.size());
+    int bytes = 512 + text.length() + 64 * (names.size() + commands.size() + resets.size());
     for (Command command : commands) {
       bytes += command.body().length();
     }
     return bytes;
+  }
+
+  /** A wire string that is fit to be shown: it has no literal and no comment, and is cut short. */
+  public String text() {
+    return text;
   }
 
   public Form form() {

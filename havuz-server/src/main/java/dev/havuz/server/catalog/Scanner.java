@@ -59,6 +59,7 @@ public final class Scanner {
   public static Scan scan(byte[] sql, boolean standardConformingStrings) {
     Scan scan = new Scan();
     new Scanner(sql, standardConformingStrings, scan, 0).run(true);
+    scan.text = Redaction.of(sql, standardConformingStrings);
     return scan;
   }
 
@@ -80,7 +81,9 @@ public final class Scanner {
   }
 
   static Scan unknown() {
-    return scanStart(new byte[0], true);
+    Scan scan = scanStart(new byte[0], true);
+    scan.text = "(unknown)";
+    return scan;
   }
 
   private static void giveUp(Scan scan) {

@@ -3,6 +3,7 @@ package dev.havuz.server.cli;
 import dev.havuz.server.Supervisor;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
+import dev.havuz.server.config.LogFormat;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.observe.Logs;
 import java.io.IOException;
@@ -29,6 +30,7 @@ final class Service implements Supervisor {
     boolean wanted = config.get(Settings.SYSLOG);
     String ident = config.get(Settings.SYSLOG_IDENT);
     String facility = config.get(Settings.SYSLOG_FACILITY);
+    logs.setJson(config.get(Settings.LOG_FORMAT) == LogFormat.JSON);
     try {
       if (!List.of(wanted, ident, facility).equals(syslogInUse)) {
         logs.setSyslog(wanted ? new Syslog(Libc.load(), ident, facility) : null);

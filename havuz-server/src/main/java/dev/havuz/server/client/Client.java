@@ -204,6 +204,7 @@ public final class Client implements Session.Owner {
     if (error == null) {
       connection.close();
     } else {
+      clients.errors().count(error);
       // Whoever sees the error and looks into the log finds it there.
       connection.closeWith(error::writeTo, Logs.mark());
     }
@@ -269,7 +270,9 @@ public final class Client implements Session.Owner {
     // A pooler's console knows no SQL, so a connection to it can be neither reset nor shared.
     boolean toConsole = joined.settings().database().target().dbname().equals(Database.CONSOLE);
     if (kind == Replication.NONE && !toConsole) {
-      Session fresh = new Session(connection, this, joined, clients.batches(), key(), settings);
+      Session fresh =
+          new Session(
+              connection, this, joined, clients.batches(), clients.queries(), key(), settings);
       session = fresh;
       clients.sweeper().add(connection, new Watch(fresh, user));
       fresh.start();

@@ -4,6 +4,7 @@ import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.auth.ClientAuthenticator;
 import dev.havuz.server.backend.Pools;
+import dev.havuz.server.catalog.Queries;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Setting;
@@ -11,6 +12,7 @@ import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.ProxyHeader;
 import dev.havuz.server.net.Workers;
+import dev.havuz.server.observe.Errors;
 import dev.havuz.server.resource.Descriptors;
 import dev.havuz.server.resource.Heap;
 import dev.havuz.server.session.Batches;
@@ -51,6 +53,8 @@ public final class Clients {
   private final ClientAuthenticator authenticator = new ClientAuthenticator(new SecureRandom());
   private final Set<Client> all = ConcurrentHashMap.newKeySet();
   private final CancelKeys keys = new CancelKeys();
+  private final Queries queries = new Queries();
+  private final Errors errors = new Errors();
   private final Tally perDatabase = new Tally();
   private final Tally perUser = new Tally();
   private final Heap heap = new Heap();
@@ -126,6 +130,14 @@ public final class Clients {
   /** How many authenticated clients a user has, on all databases and the console. */
   public int ofUser(String name) {
     return perUser.of(name);
+  }
+
+  public Queries queries() {
+    return queries;
+  }
+
+  public Errors errors() {
+    return errors;
   }
 
   Config config() {

@@ -24,6 +24,7 @@ import dev.havuz.server.auth.ScramSalt;
 import dev.havuz.server.config.Setting.DefaultNote;
 import dev.havuz.server.config.Setting.OverrideKey;
 import dev.havuz.server.config.Setting.Trait;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -467,7 +468,41 @@ public final class Settings {
       define("log_stats", FLAG, "1", "Logs the averages at the end of each `stats_period`.");
 
   public static final Setting<Duration> STATS_PERIOD =
-      define("stats_period", SECONDS, "60", "The span of the averages in SHOW STATS.");
+      define(
+          "stats_period",
+          SECONDS,
+          "60",
+          "The span of the averages in SHOW STATS, and of what SHOW ADVICE goes by.");
+
+  public static final Setting<LogFormat> LOG_FORMAT =
+      define(
+          "log_format",
+          choice(LogFormat.class),
+          "text",
+          "With json, each line of standard error and of `logfile` is a JSON object.");
+
+  public static final Setting<Duration> LEAK_DETECTION_THRESHOLD =
+      define(
+          "leak_detection_threshold",
+          SECONDS,
+          "300",
+          "A transaction that is idle, or a pin that is held, for this long is logged and listed by SHOW LEAKS. 0 is never.");
+
+  public static final Setting<Optional<InetSocketAddress>> HTTP_LISTEN =
+      define(
+          "http_listen",
+          ValueTypes.ENDPOINT,
+          "",
+          "Where to serve the dashboard, metrics and health checks, such as 127.0.0.1:9127.",
+          RESTART);
+
+  public static final Setting<Integer> METRICS_MAX_NAMES =
+      define(
+          "metrics_max_names",
+          COUNT,
+          "100",
+          "How many databases, and how many pools, have metrics of their own. The rest are added up.",
+          RESTART);
 
   // Server connections
 

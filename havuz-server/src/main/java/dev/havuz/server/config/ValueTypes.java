@@ -2,6 +2,7 @@ package dev.havuz.server.config;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.net.InetSocketAddress;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The kinds of value that settings have. */
@@ -59,6 +61,9 @@ final class ValueTypes {
   static final ValueType<List<String>> TLS_PROTOCOLS =
       ValueType.verbatim("list", ValueTypes::tlsProtocols);
 
+  static final ValueType<Optional<InetSocketAddress>> ENDPOINT =
+      ValueType.verbatim("host:port", ValueTypes::endpoint);
+
   private ValueTypes() {}
 
   static ValueType<Integer> integer(int min, int max) {
@@ -104,6 +109,19 @@ final class ValueTypes {
     } catch (InvalidValue e) {
       throw new InvalidValue("expected auto, or a whole number from 0 to " + Integer.MAX_VALUE);
     }
+  }
+
+  private static Optional<InetSocketAddress> endpoint(String text) throws InvalidValue {
+    if (text.isEmpty()) {
+      return Optional.empty();
+    }
+    Matcher parts = Pattern.compile("(\\*|[\\w.-]+|\\[[\\p{XDigit}:.]+]):(\\d{1,5})").matcher(text);
+    if (!parts.matches()) {
+      throw new InvalidValue(
+          "expected a host and a port, such as 127.0.0.1:9127, [::1]:9127 or *:9127");
+    }
+    return Optional.of(
+        InetSocketAddress.createUnresolved(parts.group(1), integer(parts.group(2), 0, 65535)));
   }
 
   private static Optional<String> checkQuery(String text) {

@@ -22,10 +22,12 @@ public final class Logs implements AutoCloseable {
   private final Outlet stderr = new Outlet();
   private final Outlet file = new Outlet();
   private final Outlet syslog = new Outlet();
+  private volatile boolean json;
 
   public Logs(boolean quiet) {
     if (!quiet) {
-      stderr.switchTo(new StreamTarget(new FileOutputStream(FileDescriptor.err), false));
+      stderr.switchTo(
+          new StreamTarget(new FileOutputStream(FileDescriptor.err), false, this::layOut));
     }
     Appender appender = new Appender();
     appender.setContext(context);
@@ -54,7 +56,13 @@ public final class Logs implements AutoCloseable {
     file.switchTo(
         path.isEmpty()
             ? null
-            : new StreamTarget(new FileOutputStream(path.get().toFile(), true), true));
+            : new StreamTarget(
+                new FileOutputStream(path.get().toFile(), true), true, this::layOut));
+  }
+
+  /** For standard error and the file. Syslog has a layout of its own. */
+  public void setJson(boolean json) {
+    this.json = json;
   }
 
   public void setSyslog(@Nullable LogTarget target) {
@@ -72,6 +80,10 @@ public final class Logs implements AutoCloseable {
   @Override
   public void close() {
     List.of(stderr, file, syslog).forEach(outlet -> outlet.switchTo(null));
+  }
+
+  private String layOut(LogLine line) {
+    return json ? Json.line(line) : line.withPrefix();
   }
 
   private static final class Outlet {

@@ -9,10 +9,15 @@ public final class Stats {
   private final LongAdder[] totals = new LongAdder[Counter.values().length];
   private final long[] atPeriodStart = new long[totals.length];
   private final long[] lastPeriod = new long[totals.length];
+  private final LongAdder[][] buckets = new LongAdder[Distribution.values().length][];
   private long lastPeriodNanos;
 
   public Stats() {
     Arrays.setAll(totals, i -> new LongAdder());
+    for (Distribution distribution : Distribution.values()) {
+      buckets[distribution.ordinal()] = new LongAdder[distribution.buckets()];
+      Arrays.setAll(buckets[distribution.ordinal()], i -> new LongAdder());
+    }
   }
 
   /** A copy of several, added up. */
@@ -24,6 +29,17 @@ public final class Stats {
 
   public void add(Counter counter, long amount) {
     totals[counter.ordinal()].add(amount);
+  }
+
+  /** Counts a value in its bucket, and adds it to the sum. */
+  public void record(Distribution distribution, long value) {
+    add(distribution.sum(), value);
+    buckets[distribution.ordinal()][distribution.bucketOf(value)].increment();
+  }
+
+  /** How many values each bucket has. */
+  public long[] counts(Distribution distribution) {
+    return Arrays.stream(buckets[distribution.ordinal()]).mapToLong(LongAdder::sum).toArray();
   }
 
   public long total(Counter counter) {
@@ -58,6 +74,11 @@ public final class Stats {
     for (int i = 0; i < totals.length; i++) {
       sum.totals[i].add(totals[i].sum());
       sum.lastPeriod[i] += lastPeriod[i];
+    }
+    for (int i = 0; i < buckets.length; i++) {
+      for (int j = 0; j < buckets[i].length; j++) {
+        sum.buckets[i][j].add(buckets[i][j].sum());
+      }
     }
   }
 }

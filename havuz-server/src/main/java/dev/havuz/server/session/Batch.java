@@ -17,6 +17,7 @@ import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Verdict;
 import dev.havuz.server.config.Settings;
+import dev.havuz.server.observe.Distribution;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.time.Duration;
@@ -194,6 +195,7 @@ final class Batch implements Borrower.Client, Backend.Holder {
 
   private void send(Backend to) {
     sentAt = System.nanoTime();
+    pool.database().stats().record(Distribution.BATCH_SIZE, members.size());
     Sender sender = to.sender();
     Reply quiet = guard.during(Guard.Stage.SCRUB);
     boolean runsFunction = footprint.has(Effect.RUNS_FUNCTION);

@@ -191,6 +191,7 @@ final class BatchMember implements Reply {
     if (state == State.ANSWERED && confirmed) {
       state = State.GONE;
       request.scan().pace().good(nanos);
+      session.meter().ranInBatch(request.scan(), Math.max(1, nanos));
       Statement statement = request.statement();
       if (description != null) {
         statement.define(description.of(requireNonNull(statement.definition())));

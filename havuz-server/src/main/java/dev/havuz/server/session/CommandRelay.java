@@ -62,6 +62,7 @@ final class CommandRelay {
         lease.tracker().willBind(executed.scan, null);
       }
     }
+    lease.session().meter().running(statement.scan);
     return true;
   }
 

@@ -1,8 +1,12 @@
 package dev.havuz.server.session;
 
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.backend.Backend;
+import dev.havuz.server.backend.PooledDatabase;
+import dev.havuz.server.catalog.Queries;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.observe.Counter;
+import dev.havuz.server.observe.Distribution;
 import dev.havuz.server.observe.Stats;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +15,8 @@ final class Meter {
   /** A read that takes longer than this would delay the others in a batch. */
   private static final long QUICK_NANOS = 1_000_000;
 
+  private final Queries queries;
+  private String database;
   private Stats stats;
   private long requestedAt = System.nanoTime();
   private long requestStart;
@@ -27,12 +33,39 @@ final class Meter {
   private long answerBytes;
   private boolean failed;
 
-  Meter(Stats stats) {
-    this.stats = stats;
+  /** What the request is counted under in {@link Queries}: the last statement that it has sent. */
+  private @Nullable Scan running;
+
+  private @Nullable Scan ran;
+  private long batchShareNanos;
+  private long answeredAt = requestedAt;
+
+  Meter(PooledDatabase pooled, Queries queries) {
+    this.queries = queries;
+    this.database = pooled.name();
+    this.stats = pooled.stats();
   }
 
-  void countFor(Stats database) {
-    stats = database;
+  void countFor(PooledDatabase pooled) {
+    database = pooled.name();
+    stats = pooled.stats();
+  }
+
+  /** Safe for any thread. */
+  Loan loan(Backend backend, String applicationName) {
+    long start = requestStart;
+    Scan current = running;
+    Scan shown = current == null ? ran : current;
+    Loan.State state =
+        start != 0
+            ? Loan.State.ACTIVE
+            : transactionStart != 0 ? Loan.State.IDLE_IN_TRANSACTION : Loan.State.IDLE;
+    return new Loan(
+        backend,
+        state,
+        start != 0 ? start : answeredAt,
+        applicationName,
+        shown == null ? "" : Wire.toText(shown.text()));
   }
 
   long requestedAt() {
@@ -63,10 +96,11 @@ final class Meter {
     if (!assigned) {
       assigned = true;
       stats.add(Counter.SERVER_ASSIGNMENTS, 1);
-      stats.add(Counter.WAIT_TIME, now - requestedAt);
+      stats.record(Distribution.WAIT_TIME, now - requestedAt);
     }
     requestStart = 0;
     answerBytes = 0;
+    running = null;
     failed = false;
     started(now);
   }
@@ -84,8 +118,19 @@ final class Meter {
     }
   }
 
+  void running(Scan statement) {
+    running = statement;
+  }
+
+  /** The statement has run in a batch, and held the backend for its share of that. */
+  void ranInBatch(Scan statement, long shareNanos) {
+    running = statement;
+    batchShareNanos = shareNanos;
+  }
+
   void failed() {
     failed = true;
+    stats.add(Counter.QUERY_ERRORS, 1);
   }
 
   /** The server knows no function or relation of a name that the request has used. */
@@ -132,13 +177,27 @@ final class Meter {
       timed = null;
     }
     stats.add(Counter.QUERIES, 1);
-    stats.add(Counter.QUERY_TIME, now - requestStart);
+    stats.record(Distribution.QUERY_TIME, now - requestStart);
+    countStatement(batchShareNanos == 0 ? now - requestStart : batchShareNanos, moreOwed);
+    answeredAt = now;
     requestStart = moreOwed ? now : 0;
     if (endsTransaction) {
       stats.add(Counter.TRANSACTIONS, 1);
-      stats.add(Counter.TRANSACTION_TIME, now - transactionStart);
+      stats.record(Distribution.TRANSACTION_TIME, now - transactionStart);
       transactionStart = requestStart;
     }
+  }
+
+  private void countStatement(long nanos, boolean moreOwed) {
+    if (running != null) {
+      queries.count(running, nanos, database);
+    }
+    // A transaction that begins without a server must not show the statement of the one before.
+    if (running != null || requestStart == transactionStart) {
+      ran = running;
+    }
+    running = moreOwed ? running : null;
+    batchShareNanos = 0;
   }
 
   private void judge(Scan scan, long nanos, long bytes) {

@@ -14,6 +14,7 @@ import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.Borrower;
 import dev.havuz.server.backend.Residue;
+import dev.havuz.server.catalog.Queries;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
@@ -95,6 +96,7 @@ public final class Session implements Connection.Listener, Intake.Target {
       Owner owner,
       BackendPool pool,
       Batches batches,
+      Queries queries,
       CancelKey key,
       Map<String, String> startup) {
     this.connection = connection;
@@ -109,7 +111,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     this.intake = new Intake(connection.in());
     this.shortcuts = new Shortcuts(this, state, connection);
     this.subscription = new Subscription(this, connection);
-    this.meter = new Meter(pool.database().stats());
+    this.meter = new Meter(pool.database(), queries);
     this.greeting = new Greeting(pool, startup);
   }
 
@@ -572,7 +574,7 @@ public final class Session implements Connection.Listener, Intake.Target {
         return false;
       }
       pool = next;
-      meter.countFor(next.database().stats());
+      meter.countFor(next.database());
     }
     return true;
   }

@@ -12,11 +12,15 @@ import dev.havuz.testkit.process.Child;
 import dev.havuz.testkit.wire.WireClient;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
 import java.net.URI;
+import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -75,6 +79,19 @@ class DemoIT {
     }
     assertThat(temp).isEmptyDirectory();
     assertThat(demo.output()).doesNotContain("failed", "could not");
+  }
+
+  @Test
+  void theDashboardLinkLogsIn() throws IOException {
+    URI link = URI.create(awaitLine("Watch the pool at (\\S+)").group(1));
+    URLConnection page = link.toURL().openConnection(Proxy.NO_PROXY);
+    page.setReadTimeout((int) LIMIT.toMillis());
+    page.setRequestProperty(
+        "Authorization",
+        "Basic " + Base64.getEncoder().encodeToString(link.getUserInfo().getBytes(UTF_8)));
+    try (InputStream in = page.getInputStream()) {
+      assertThat(new String(in.readAllBytes(), UTF_8)).contains("<title>Havuz</title>");
+    }
   }
 
   @Test

@@ -35,7 +35,8 @@ class LogQueueTest {
         }
       };
 
-  private final LogQueue queue = new LogQueue(new StreamTarget(disk, true), dropped);
+  private final LogQueue queue =
+      new LogQueue(new StreamTarget(disk, true, LogLine::withPrefix), dropped);
 
   @AfterEach
   void close() {

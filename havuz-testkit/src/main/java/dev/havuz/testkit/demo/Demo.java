@@ -48,11 +48,12 @@ public final class Demo {
   private void run() throws Exception {
     System.out.println("Starting a throw-away PostgreSQL, and Havuz in front of it...");
     ThrowawayPostgres postgres = startPostgres();
-    Pooler havuz = startHavuz(postgres);
+    int httpPort = Pooler.freePort();
+    Pooler havuz = startHavuz(postgres, httpPort);
     WireClient console = teardown.open(login(havuz, "pgbouncer")::connect);
     Crowd crowd = teardown.open(() -> new Crowd(login(havuz, NAME), CLIENTS));
     Dashboard dashboard = teardown.open(() -> new Dashboard(crowd, console, NAME));
-    introduce(postgres, havuz);
+    introduce(postgres, havuz, httpPort);
     while (!havuz.process().awaitEnd(REFRESH)) {
       dashboard.refresh();
     }
@@ -71,7 +72,7 @@ public final class Demo {
     return postgres;
   }
 
-  private Pooler startHavuz(ThrowawayPostgres postgres) throws Exception {
+  private Pooler startHavuz(ThrowawayPostgres postgres, int httpPort) throws Exception {
     String ini =
         """
         [databases]
@@ -83,8 +84,9 @@ public final class Demo {
         max_client_conn = 1000
         auth_type = scram-sha-256
         stats_users = %s
+        http_listen = %s:%s
         """
-            .formatted(NAME, HOST, postgres.port(), BACKENDS, NAME);
+            .formatted(NAME, HOST, postgres.port(), BACKENDS, NAME, HOST, httpPort);
     String userlist = "\"%s\" \"%s\"\n".formatted(NAME, password);
     Path folder = teardown.temporaryFolder("havuz-demo");
     return teardown.open(() -> Pooler.start(List.of(Checkout.launcher()), folder, ini, userlist));
@@ -94,7 +96,7 @@ public final class Demo {
     return WireClient.tcp(havuz.port()).user(NAME).password(password).database(database);
   }
 
-  private void introduce(ThrowawayPostgres postgres, Pooler havuz) {
+  private void introduce(ThrowawayPostgres postgres, Pooler havuz, int httpPort) {
     System.out.print(
         """
 
@@ -102,6 +104,7 @@ public final class Demo {
 
         psql postgres://%s:%s@%s:%s/%s
 
+        Watch the pool at %s
         The admin console is the database "pgbouncer". Ctrl-C stops and removes everything.
 
         """
@@ -113,7 +116,8 @@ public final class Demo {
                 password,
                 HOST,
                 havuz.port(),
-                NAME));
+                NAME,
+                "http://%s:%s@%s:%s/".formatted(NAME, password, HOST, httpPort)));
   }
 
   /** In hex, which neither a URL nor a shell needs quoted. */

@@ -66,7 +66,7 @@ public record Pooler(Child process, int port) implements AutoCloseable {
     process.close();
   }
 
-  private static int freePort() throws IOException {
+  public static int freePort() throws IOException {
     try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       return probe.getLocalPort();
     }

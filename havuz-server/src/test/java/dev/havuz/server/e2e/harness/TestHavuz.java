@@ -141,6 +141,10 @@ public final class TestHavuz implements AutoCloseable {
     return folder;
   }
 
+  public int httpPort() {
+    return Objects.requireNonNull(havuz, "not started").httpPort();
+  }
+
   public Path configFile() {
     return folder.resolve("pgbouncer.ini");
   }
