@@ -45,6 +45,9 @@ public final class Servers {
 
     boolean answered;
 
+    /** Only a new connection can end that, and a pool that is at its cap opens none. */
+    boolean onFirstGuess = true;
+
     /** This process's part of the limit, in a fleet. */
     int allotted;
 
@@ -87,6 +90,12 @@ public final class Servers {
   }
 
   synchronized void configure(Config config) {
+    if (this.config.get(Settings.MAX_SERVER_CONNECTIONS).isPresent()) {
+      // Nothing was asked under a number, so should that go there must be room for one that asks.
+      servers.values().stream()
+          .filter(server -> server.onFirstGuess)
+          .forEach(server -> server.slots = server.cap.connections() + FIRST_GUESS);
+    }
     this.config = config;
     servers.values().forEach(Server::apply);
   }
@@ -101,7 +110,7 @@ public final class Servers {
       // It may run no SQL, and PostgreSQL counts it apart.
       guess(origin, 0);
       then.accept(null);
-    } else if (startAsking(origin.host())) {
+    } else if (startAsking(origin)) {
       Errand errand = new Errand(backend, "reading max_connections");
       Errand.Rows rows = errand.new Rows();
       errand.attempt(
@@ -129,10 +138,16 @@ public final class Servers {
     }
   }
 
-  private synchronized boolean startAsking(Host host) {
-    Server server = server(host);
+  private synchronized boolean startAsking(Opening.Origin origin) {
+    Server server = server(origin.host());
     long now = System.nanoTime();
-    boolean due = config.get(Settings.MAX_SERVER_CONNECTIONS).isEmpty() && now - server.askAt >= 0;
+    boolean neededForOthers =
+        origin.settings().target().hosts().stream()
+            .map(this::server)
+            .anyMatch(other -> other != server && other.onFirstGuess);
+    boolean due =
+        config.get(Settings.MAX_SERVER_CONNECTIONS).isEmpty()
+            && (neededForOthers || now - server.askAt >= 0);
     if (due) {
       server.askAt = now + ASK_INTERVAL.toNanos();
     }
@@ -156,6 +171,7 @@ public final class Servers {
   private synchronized void guess(Opening.Origin origin, int slots) {
     for (Host host : origin.settings().target().hosts()) {
       Server server = server(host);
+      server.onFirstGuess = false;
       if (!server.answered) {
         server.slots = slots;
         server.apply();

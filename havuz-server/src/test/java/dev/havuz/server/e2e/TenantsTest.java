@@ -55,6 +55,35 @@ class TenantsTest {
   }
 
   @Test
+  void aReloadToAutoHasABusyServerAsked() {
+    havuz.setting("max_server_connections", 10).start();
+    List<WireClient> all = IntStream.range(0, 12).mapToObj(i -> connect("app")).toList();
+    all.subList(0, 10).forEach(client -> client.query(BEGIN).orThrow());
+
+    havuz.setting("max_server_connections", "auto").reload();
+
+    all.subList(10, 12).forEach(client -> client.query(BEGIN).orThrow());
+    assertThat(count("sv_active", "app")).isEqualTo(12);
+  }
+
+  @Test
+  void aSpareHostDoesNotHoldAListToTheFirstGuess() {
+    try (FaultRelay spare = FaultRelay.to(SharedPostgres.server().port())) {
+      String ports = SharedPostgres.server().port() + "," + spare.port();
+      havuz
+          .databaseLine(
+              "list",
+              "host=127.0.0.1,127.0.0.1 dbname=app load_balance_hosts=disable port=" + ports)
+          .start();
+      connect("app").query("SELECT 1").orThrow();
+
+      IntStream.range(0, 10).forEach(i -> connect("list").query(BEGIN).orThrow());
+
+      assertThat(count("sv_active", "list")).isEqualTo(10);
+    }
+  }
+
+  @Test
   void aQuietTenantGetsTheNextBackendThatABusyOneFrees() {
     havuz.setting("max_server_connections", 3).database("quiet", "").start();
     WireClient quiet = connect("quiet");
