@@ -4,6 +4,7 @@ import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.CancelKey;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
@@ -197,6 +198,10 @@ public final class Tunnel implements Connection.Listener, Borrower.Client, Backe
 
     @Override
     public void onInput() {
+      // A logical one runs SQL too, and whoever hears of a change may go and read it.
+      if (walSender.kind() == Replication.LOGICAL) {
+        backend.pool().database().wrote();
+      }
       progress();
     }
 

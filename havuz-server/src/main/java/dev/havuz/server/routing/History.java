@@ -12,6 +12,8 @@ final class History {
 
   /** Says that a question which was asked at this time found this position. */
   void add(long position, long askedAt) {
+    // A primary that has crashed or been restored goes back, and its past would crowd this out.
+    times.tailMap(position, false).clear();
     times.put(position, askedAt);
     if (times.size() > MAX_SAMPLES) {
       times.pollFirstEntry();

@@ -223,6 +223,10 @@ final class Lease implements Backend.Holder {
       session.ready(state.parameters(), BackendMessage.IDLE, false);
     }
     String pin = donated ? null : state.pinReason();
+    if (pin != null && onReplica && !Steering.mayStayOnReplica(session)) {
+      session.terminate(Steering.strandedBy(pin));
+      return;
+    }
     if (pin != null) {
       stayPinned(pin);
       return;

@@ -3,8 +3,13 @@ package dev.havuz.server.session;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.havuz.pgwire.BodyReader;
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.FrontendMessage;
+import dev.havuz.pgwire.ProtocolException;
 import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.Wire;
 import dev.havuz.pgwire.sql.SqlLexer;
 import dev.havuz.pgwire.sql.Token;
 import dev.havuz.server.backend.BackendPool;
@@ -40,6 +45,9 @@ final class Steering {
 
   private static final String READ_ONLY_TRANSACTION = "25006";
 
+  /** Enough for the longest comment that forces a side. */
+  private static final int COMMENT_BYTES = 128;
+
   private final Session session;
   private final Cluster cluster;
   private final Reader reader;
@@ -63,6 +71,19 @@ final class Steering {
     this.wishedWith = session.state().settings();
     this.wishedUnder = session.pool().settings();
     this.wishes = Wishes.of(wishedWith.values(), wishedUnder);
+  }
+
+  /** Elsewhere a pin would leave the client with reads of any age, and with no way to write. */
+  static boolean mayStayOnReplica(Session session) {
+    PoolSettings pool = session.pool().settings();
+    return pool.database().target().routing() == Routing.REPLICA
+        || Wishes.of(session.state().settings().values(), pool).side() == Wishes.Side.REPLICA;
+  }
+
+  static ErrorResponse strandedBy(String pin) {
+    return ErrorResponse.fatal(
+            SqlState.FEATURE_NOT_SUPPORTED, "the session has state on a replica: " + pin)
+        .withHint("Start the statement or its BEGIN with /* havuz:primary */.");
   }
 
   Cluster cluster() {
@@ -183,6 +204,10 @@ final class Steering {
         && !beginsReadOnly(request, deferred)) {
       return null;
     }
+    // Only this way round, since a write may follow the first statement in the same transaction.
+    if (request == null && deferred == null && wishes.sideFor(firstSql()) == Wishes.Side.PRIMARY) {
+      return null;
+    }
     // A statement that has been made under a name cannot be made again.
     repeatable = read && !makesNamedStatement(requireNonNull(request));
     if (read && !repeatable && !forced && cluster.routing() == Routing.SPLIT) {
@@ -195,6 +220,28 @@ final class Steering {
       reader.waitFor(() -> session.connection().post(this::waited));
     }
     return chosen;
+  }
+
+  /** The start of the SQL that the held message has or names; empty if there is none. */
+  private String firstSql() {
+    Frame message = new Frame();
+    session.connection().in().peek(message);
+    try {
+      BodyReader body = message.body();
+      if (message.type() == FrontendMessage.PARSE || message.type() == FrontendMessage.BIND) {
+        body.stringBytes();
+      } else if (message.type() != FrontendMessage.QUERY) {
+        return "";
+      }
+      if (message.type() != FrontendMessage.BIND) {
+        return new String(body.bytes(Math.min(body.remaining(), COMMENT_BYTES)), ISO_8859_1);
+      }
+      Statement bound = session.state().statements.get(Wire.truncateName(body.wireString()));
+      Definition definition = bound == null ? null : bound.definition();
+      return definition == null ? "" : definition.sql();
+    } catch (ProtocolException malformed) {
+      return "";
+    }
   }
 
   private void waited() {

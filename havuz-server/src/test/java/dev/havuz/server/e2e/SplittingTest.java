@@ -257,6 +257,77 @@ class SplittingTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT pg_advisory_lock(1)", "DECLARE c CURSOR WITH HOLD FOR SELECT 1"})
+  void aClientIsPinnedToAReplicaOnlyIfItsSessionAskedForOne(String pinning) {
+    WireClient forced = start("routing=split split_transactions=1");
+    awaitReplica(forced);
+    forced.query("SET havuz.route = 'replica'").orThrow();
+    forced.query(pinning).orThrow();
+    assertThat(port(forced, READ)).isNotEqualTo(PRIMARY);
+    forced.query("CLOSE ALL; SELECT pg_advisory_unlock_all()").orThrow();
+
+    WireClient client = connect();
+    await()
+        .until(
+            () -> {
+              client.query("ROLLBACK").orThrow();
+              client.query("BEGIN READ ONLY").orThrow();
+              return !port(client, READ).equals(PRIMARY);
+            });
+    client.query(pinning).orThrow();
+    client.query("COMMIT").orThrow();
+
+    Reply last = client.readReply();
+    assertThat(last.sqlState()).isEqualTo("0A000");
+    assertThat(client.read()).isEmpty();
+  }
+
+  @Test
+  void aCommentForcesThePrimaryWhateverTheRequestsSizeAndShape() {
+    WireClient client = start("routing=split");
+    String sql = "/* havuz:primary */ " + READ;
+    client.request(Frontend.parse("s", sql), Frontend.sync()).orThrow();
+    client.query("SET havuz.route = 'replica'").orThrow();
+    awaitReplica(client);
+
+    for (List<Bytes> request :
+        List.of(
+            List.of(Frontend.query(sql + " ".repeat(100_000))),
+            List.of(Frontend.parse("", sql), Frontend.run(""), Frontend.run(""), Frontend.sync()),
+            List.of(Frontend.run("s"), Frontend.run("s"), Frontend.sync()))) {
+      Reply reply = client.request(request.toArray(Bytes[]::new)).orThrow();
+      assertThat(reply.rows().get(0).get(0)).isEqualTo(PRIMARY);
+    }
+  }
+
+  @Test
+  void aWriteOverAReplicationConnectionCounts() {
+    WireClient reader = start(SET.havuz("routing=split").password(ThrowawayPostgres.SUPERUSER, ""));
+    try (WireClient writer =
+        havuz
+            .client()
+            .user(ThrowawayPostgres.SUPERUSER)
+            .parameter("replication", "database")
+            .connect()) {
+      await()
+          .until(
+              () -> {
+                awaitReplica(reader);
+                replay("pause");
+                boolean stays = !port(reader, READ).equals(PRIMARY);
+                if (!stays) {
+                  replay("resume");
+                }
+                return stays;
+              });
+
+      String written = writer.query(WRITE).value();
+
+      assertThat(reader.query(READ).rows()).containsExactly(List.of(PRIMARY, written));
+    }
+  }
+
   @Test
   void settingsAndStatementsFollowAClient() {
     WireClient client = start("routing=split pool_size=1");
