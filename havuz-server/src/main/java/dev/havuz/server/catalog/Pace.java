@@ -10,6 +10,16 @@ public final class Pace {
   private int debt = 1;
 
   private int costNanos;
+  private boolean accepted;
+
+  /** Whether its last run alone had no error, however long that took. */
+  public boolean isAccepted() {
+    return accepted;
+  }
+
+  public void ran(boolean failed) {
+    accepted = !failed;
+  }
 
   /** Whether it has run without error, and lately been quick and small. */
   public boolean isProven() {

@@ -204,6 +204,7 @@ final class Meter {
     boolean heavy =
         scan.form() == Scan.Form.READ
             && (nanos > QUICK_NANOS || bytes > BatchMember.MAX_ANSWER_BYTES / 2);
+    scan.pace().ran(failed);
     if (failed || heavy) {
       scan.pace().bad();
     } else {

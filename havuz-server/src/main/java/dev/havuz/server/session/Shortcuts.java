@@ -248,7 +248,7 @@ final class Shortcuts {
   /** Whether the server has accepted a text of this shape, and only a plain value differs. */
   private static boolean cannotFail(SingleRequest request) {
     String sql = request.sql();
-    return request.scan().pace().isProven()
+    return request.scan().pace().isAccepted()
         && sql.length() <= MAX_COMMAND_BYTES
         && SqlText.isAscii(sql)
         && sql.indexOf('\\') < 0
