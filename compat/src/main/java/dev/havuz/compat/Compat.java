@@ -76,6 +76,7 @@ public final class Compat {
       rig.keepLogs(options.logs);
     }
     report(rig.describe(), rows);
+    rig.inertReads().ifPresent(share -> System.out.println("\n" + share));
   }
 
   /** Returns the clients that can run, and records why the others cannot. */

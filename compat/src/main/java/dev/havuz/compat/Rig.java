@@ -8,8 +8,10 @@ import dev.havuz.testkit.wire.WireClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,24 @@ final class Rig {
   /** Prepares a login to the shared database, by the way that the applications take. */
   WireClient.Builder client() {
     return login(port(), SHARED);
+  }
+
+  /** How many of the distinct reads so far Havuz found inert. Empty without Havuz. */
+  Optional<String> inertReads() {
+    if (pooler == null || options.pgbouncer != null) {
+      return Optional.empty();
+    }
+    try (WireClient console = login(port(), "pgbouncer").connect()) {
+      List<Boolean> reads =
+          console.query("SHOW QUERIES").orThrow().records().stream()
+              .filter(row -> "read".equals(row.get("kind")) && row.get("inert") != null)
+              .map(row -> "yes".equals(row.get("inert")))
+              .toList();
+      int inert = Collections.frequency(reads, true);
+      return Optional.of(
+          "%s of %s distinct reads (%s%%) are inert."
+              .formatted(inert, reads.size(), 100 * inert / Math.max(1, reads.size())));
+    }
   }
 
   void keepLogs(Path folder) throws IOException {
@@ -117,7 +137,11 @@ final class Rig {
             .formatted(ThrowawayPostgres.HOST, postgres.port(), MAX_CLIENTS);
     String userlist = "\"%s\" \"%s\"\n".formatted(LOGIN, PASSWORD);
     return options.pgbouncer == null
-        ? Pooler.start(List.of(Checkout.launcher()), folder, ini + "threads = 4\n", userlist)
+        ? Pooler.start(
+            List.of(Checkout.launcher()),
+            folder,
+            ini + "threads = 4\nstats_users = " + LOGIN + "\n",
+            userlist)
         : Pooler.start(Pooler.pgbouncerCommand(options.pgbouncer, folder), folder, ini, userlist);
   }
 }
