@@ -97,7 +97,10 @@ public final class ThrowawayPostgres implements AutoCloseable {
     }
   }
 
-  /** Starts a streaming replica of this server, with its settings, on a port of its own. */
+  /**
+   * Starts a streaming replica of this server, with its settings, on a port of its own. This server
+   * is restarted to be copied, since the embedded binaries have no pg_basebackup.
+   */
   public ThrowawayPostgres startReplica() {
     ThrowawayPostgres replica = new ThrowawayPostgres(Folders.temporary("havuz-pg"));
     return replica.orClose(() -> replica.copy(this));
@@ -110,14 +113,7 @@ public final class ThrowawayPostgres implements AutoCloseable {
 
   /** Has this replica stream from another server. */
   public void follow(ThrowawayPostgres primary) {
-    execute(
-        "ALTER SYSTEM SET primary_conninfo = 'host="
-            + HOST
-            + " port="
-            + primary.port
-            + " user="
-            + SUPERUSER
-            + "'");
+    execute("ALTER SYSTEM SET primary_conninfo = '" + primary.conninfo() + "'");
     execute("SELECT pg_reload_conf()");
   }
 
@@ -159,21 +155,23 @@ public final class ThrowawayPostgres implements AutoCloseable {
 
   private synchronized void copy(ThrowawayPostgres primary) throws IOException {
     Runtime.getRuntime().addShutdownHook(shutdownHook);
-    bin = primary.bin;
+    // Embedded ones go with their server's folder, so each server has its own.
+    bin =
+        primary.bin.startsWith(primary.home)
+            ? PostgresBinaries.locate(PostgresBinaries.EMBEDDED, home.resolve("embedded"))
+            : primary.bin;
     account.own(home);
-    run(
-        "pg_basebackup",
-        "--host=" + HOST,
-        "--port=" + primary.port,
-        "--username=" + SUPERUSER,
-        "--write-recovery-conf",
-        "--checkpoint=fast",
-        "--no-sync",
-        "--no-manifest");
+    primary.stop();
+    account.run(home, List.of("cp", "-Rp", primary.data.toString(), data.toString()));
+    primary.restart();
     Files.write(
         data.resolve("postgresql.conf"),
-        List.of(settingLine("unix_socket_directories", home.toString())),
+        List.of(
+            settingLine("unix_socket_directories", home.toString()),
+            settingLine("primary_conninfo", primary.conninfo())),
         APPEND);
+    Files.createFile(data.resolve("standby.signal"));
+    account.own(data);
     launchOnFreePort();
   }
 
@@ -270,6 +268,10 @@ public final class ThrowawayPostgres implements AutoCloseable {
     command.add("--pgdata=" + data);
     command.addAll(List.of(arguments));
     account.run(home, command);
+  }
+
+  private String conninfo() {
+    return "host=" + HOST + " port=" + port + " user=" + SUPERUSER;
   }
 
   private Path logFile() {
