@@ -106,6 +106,11 @@ public final class Catalog {
     return servers.size() <= 1;
   }
 
+  /** Whether the schema is known to have changed since a verdict was made. */
+  public boolean hasOutdated(Verdict verdict) {
+    return verdict.epoch() != epoch.get();
+  }
+
   /** Makes every answer due. */
   public void schemaChanged() {
     epoch.incrementAndGet();

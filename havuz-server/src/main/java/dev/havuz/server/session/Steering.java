@@ -25,6 +25,7 @@ import dev.havuz.server.routing.Cluster;
 import dev.havuz.server.routing.Reader;
 import dev.havuz.server.routing.Replica;
 import dev.havuz.server.routing.Wishes;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +34,14 @@ import org.jspecify.annotations.Nullable;
  * runs. When in doubt that is the primary. Used only on the client's loop.
  */
 final class Steering {
-  /**
-   * What a standby may fail with where the primary would not: a lost connection, a feature or a
-   * write that it refuses, a conflict with recovery, a shutdown, a fault of its own.
-   */
-  private static final List<String> STANDBYS_FAULTS =
-      List.of("08", "0A", "25", "40", "55000", "57P", "58", "XX");
+  /** A lost connection, a conflict with recovery, a shutdown, a failing disk. */
+  private static final List<String> STANDBYS_FAULTS = List.of("08", "40", "57P", "58");
+
+  /** What a standby may refuse this client and no other, such as a role that is serializable. */
+  private static final List<String> REFUSALS = List.of("0A", "25", "55000", "XX");
+
+  /** After a refusal, the client's reads stay on the primary for this long. */
+  private static final Duration SHUN = Duration.ofSeconds(10);
 
   /** A name or a privilege that is missing may come with a migration that it has yet to replay. */
   private static final List<String> PERHAPS_LATE = List.of("3F", "42");
@@ -63,6 +66,7 @@ final class Steering {
   private boolean repeatable;
   private boolean waiting;
   private boolean complained;
+  private long shunsUntil = System.nanoTime() - SHUN.toNanos();
 
   Steering(Session session, Cluster cluster, boolean hasRun) {
     this.session = session;
@@ -124,16 +128,17 @@ final class Steering {
 
   /** Takes an error from the replica, and says whether the primary might not have given it. */
   boolean blamesReplica(ErrorResponse error) {
-    boolean blamed =
-        error.isFatal() || STANDBYS_FAULTS.stream().anyMatch(error.sqlState()::startsWith);
-    if (error.sqlState().equals(READ_ONLY_TRANSACTION)) {
-      if (repeatable) {
-        session.pool().database().catalog().schemaChanged();
+    boolean faulty = error.isFatal() || isAmong(STANDBYS_FAULTS, error);
+    if (faulty) {
+      if (repeatable || error.sqlState().startsWith("40")) {
+        setAside(error.message());
       }
-    } else if (blamed && (repeatable || error.sqlState().startsWith("40"))) {
-      setAside(error.message());
+    } else if (repeatable && error.sqlState().equals(READ_ONLY_TRANSACTION)) {
+      session.pool().database().catalog().schemaChanged();
+    } else if (repeatable && isAmong(REFUSALS, error)) {
+      shunsUntil = System.nanoTime() + SHUN.toNanos();
     }
-    return blamed || PERHAPS_LATE.stream().anyMatch(error.sqlState()::startsWith);
+    return faulty || isAmong(REFUSALS, error) || isAmong(PERHAPS_LATE, error);
   }
 
   /** Some of the answer has gone out. */
@@ -175,6 +180,10 @@ final class Steering {
     }
   }
 
+  private static boolean isAmong(List<String> classes, ErrorResponse error) {
+    return classes.stream().anyMatch(error.sqlState()::startsWith);
+  }
+
   private void setAside(String reason) {
     if (replica != null) {
       cluster.setAside(replica.host(), reason);
@@ -193,7 +202,7 @@ final class Steering {
     Wishes.Side side =
         wishes.sideFor(
             deferred != null ? deferred.commands().get(0) : request != null ? request.sql() : "");
-    if (side == Wishes.Side.PRIMARY || needsPrimary(request)) {
+    if (side == Wishes.Side.PRIMARY || needsPrimary(request) || now - shunsUntil < 0) {
       return null;
     }
     boolean read = request != null && deferred == null && isPlainRead(request, now);

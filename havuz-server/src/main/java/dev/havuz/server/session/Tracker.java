@@ -73,6 +73,9 @@ final class Tracker {
   private final boolean routed;
   private boolean mayHaveWritten;
 
+  /** The oldest that a statement passed for a read by. */
+  private @Nullable Verdict trusted;
+
   Tracker(Lease lease, Backend backend, SessionState state) {
     this.lease = lease;
     this.backend = backend;
@@ -94,6 +97,7 @@ final class Tracker {
       backend.fence().codeCheck().add(verdict.dependencies());
     }
     mayHaveWritten = mayHaveWritten || !routed || verdict == null || mayWrite(scan, verdict);
+    trusted = mayHaveWritten || trusted != null ? trusted : verdict;
     if (verdict != null && verdict.footprint() == last) {
       return true;
     }
@@ -194,7 +198,8 @@ final class Tracker {
 
   /** Whether anything since the last review may have written. Only routing has it worked out. */
   boolean mayHaveWritten() {
-    return mayHaveWritten;
+    // A read can wait for the lock of the very command that makes a write of it.
+    return mayHaveWritten || (trusted != null && catalog.hasOutdated(trusted));
   }
 
   /** Whether anything in this lease may have made the backend listen. */
@@ -313,6 +318,7 @@ final class Tracker {
     hiddenReset = false;
     passedSql = false;
     mayHaveWritten = false;
+    trusted = null;
     discardedAll = false;
   }
 

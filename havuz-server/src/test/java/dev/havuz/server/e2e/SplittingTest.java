@@ -558,6 +558,61 @@ class SplittingTest {
   }
 
   @Test
+  void aRoleThatReplicasRefuseKeepsNobodyElseOffThem() {
+    SET.server(0)
+        .execute(
+            "CREATE USER strict IN ROLE app; ALTER ROLE strict SET default_transaction_isolation = serializable");
+    WireClient other =
+        start(
+            SET.havuz("routing=split", SET.server(0).port(), SET.server(1).port())
+                .password("strict", ""));
+    awaitReplica(other);
+    try (WireClient strict = havuz.client().user("strict").connect()) {
+      await()
+          .until(
+              () -> {
+                assertThat(port(strict, READ)).isEqualTo(PRIMARY);
+                return SET.server(1).log().contains("cannot use serializable mode");
+              });
+    }
+    assertThat(shown(havuz, SET.server(1).port(), "health")).isEqualTo("up");
+  }
+
+  @Test
+  void aReadThatBecomesAWriteWhileItWaitsCountsAsOne() {
+    SET.server(0)
+        .execute(
+            """
+      SET ROLE app; CREATE VIEW turning AS SELECT 1 AS n;
+      CREATE FUNCTION gated() RETURNS int LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(7); %s'
+      """
+                .formatted(WRITE));
+    WireClient migrator = start("routing=split");
+    WireClient turned = connect();
+    WireClient reader = connect();
+    String sql = "/* havuz:primary */ SELECT n FROM turning";
+    try (WireClient gate = SET.server(0).client().connect()) {
+      gate.query("SELECT pg_advisory_lock(7)").orThrow();
+      migrator.query("BEGIN; SELECT 1").orThrow();
+      turned.query(sql).orThrow();
+      migrator.query("CREATE OR REPLACE VIEW turning AS SELECT gated() AS n").orThrow();
+      turned.send(Frontend.query(sql));
+      await()
+          .until(
+              () ->
+                  !gate.query(
+                          "SELECT FROM pg_locks WHERE NOT granted AND now() - waitstart > '100ms'")
+                      .rows()
+                      .isEmpty());
+      migrator.query("COMMIT").orThrow();
+      awaitReplica(reader);
+      replay("pause");
+    }
+    String written = turned.readReply().orThrow().value();
+    assertThat(reader.query(READ).rows()).containsExactly(List.of(PRIMARY, written));
+  }
+
+  @Test
   void aLargeAnswerStreamsFromAReplica() {
     WireClient client = start("routing=split");
     String sql = WHERE + ", repeat('x', 1000) FROM generate_series(1, 2000)";
