@@ -281,6 +281,16 @@ public final class Pool<C> {
     }
   }
 
+  /** Whether one of its caps has no room for another connection. */
+  public boolean isCapped() {
+    broker.lock.lock();
+    try {
+      return share.caps().stream().anyMatch(cap -> cap.isFull(0));
+    } finally {
+      broker.lock.unlock();
+    }
+  }
+
   void tick() {
     long now = now();
     for (Waiter<C> first = waiters.first();

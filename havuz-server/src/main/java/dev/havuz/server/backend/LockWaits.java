@@ -1,9 +1,6 @@
 package dev.havuz.server.backend;
 
-import dev.havuz.server.config.Config;
-import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Host;
-import dev.havuz.server.config.Settings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +28,7 @@ public record LockWaits(int running, int locked, List<String> blockers) {
   /** Asks this backend's host about the pool's backends there. Empty if it cannot be asked. */
   public static CompletableFuture<Optional<LockWaits>> around(Backend backend) {
     BackendPool pool = backend.pool();
-    if (isCapped(pool)) {
+    if (pool.slots().isCapped()) {
       return CompletableFuture.completedFuture(Optional.empty());
     }
     Host host = backend.host();
@@ -54,20 +51,5 @@ public record LockWaits(int running, int locked, List<String> blockers) {
             .limit(MAX_BLOCKERS)
             .toList();
     return new LockWaits(rows.size(), waits.size(), blockers);
-  }
-
-  /** Whether one more connection would break a promise to the server. */
-  private static boolean isCapped(BackendPool pool) {
-    Config config = pool.settings().config();
-    Database entry = pool.settings().database();
-    int ofDatabase = config.get(Settings.MAX_DB_CONNECTIONS, entry, null);
-    int ofUser = config.get(Settings.MAX_USER_CONNECTIONS, entry, pool.user());
-    int usersNow =
-        pool.pools().pools().stream()
-            .filter(other -> other.user().equals(pool.user()))
-            .mapToInt(other -> other.slots().status().connections())
-            .sum();
-    return (ofDatabase > 0 && pool.database().connections() >= ofDatabase)
-        || (ofUser > 0 && usersNow >= ofUser);
   }
 }

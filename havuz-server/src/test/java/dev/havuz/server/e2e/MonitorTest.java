@@ -21,6 +21,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.LoggerFactory;
 
 /** SHOW LEAKS, HOLDERS, QUERIES and ADVICE, each on the situation that it is for. */
@@ -163,9 +165,10 @@ class MonitorTest {
     }
   }
 
-  @Test
-  void noConnectionIsOpenedBeyondACapToAskAboutLocks() {
-    havuz.setting("max_db_connections", 1).start();
+  @ParameterizedTest
+  @ValueSource(strings = {"max_db_connections", "max_server_connections"})
+  void noConnectionIsOpenedBeyondACapToAskAboutLocks(String cap) {
+    havuz.setting(cap, 1).start();
     try (Gate gate = new Gate()) {
       queueBehind(gate.query());
 
