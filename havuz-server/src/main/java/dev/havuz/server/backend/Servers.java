@@ -156,7 +156,12 @@ public final class Servers {
 
   private synchronized void learn(Opening.Origin origin, int slots, boolean alive) {
     Server server = server(origin.host());
-    if (slots == 0 && !server.answered && server.slots != 0 && alive) {
+    if (!alive) {
+      // That says nothing about the server, so the limit stands and the next backend is asked.
+      server.askAt = System.nanoTime();
+      return;
+    }
+    if (slots == 0 && !server.answered && server.slots != 0) {
       LOG.warn("{} does not tell its max_connections; set max_server_connections", origin.host());
     }
     if (slots > 0) {
