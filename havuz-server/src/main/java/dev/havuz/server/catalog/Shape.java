@@ -15,6 +15,9 @@ final class Shape {
   private static final List<String> NAMING_FUNCTIONS =
       List.of("set_config", "current_setting", "nextval", "setval");
 
+  /** A distance in tokens from the name of such a function at which no string is its argument. */
+  private static final int FAR = 3;
+
   private final byte[] bytes;
   private int length;
   private int hash;
@@ -24,9 +27,10 @@ final class Shape {
     bytes = new byte[2 * sql.length + 1];
     bytes[length++] = (byte) (standardConformingStrings ? 1 : 0);
     SqlLexer lexer = new SqlLexer(sql, standardConformingStrings);
-    int sinceNaming = Integer.MAX_VALUE / 2;
+    int sinceNaming = FAR;
     for (Token token = lexer.next(); token != Token.END; token = lexer.next()) {
-      sinceNaming = token.isIdentifier() && isNaming(lexer) ? 0 : sinceNaming + 1;
+      boolean noCall = sinceNaming == 0 && token != Token.OPEN;
+      sinceNaming = token.isIdentifier() && isNaming(lexer) ? 0 : noCall ? FAR : sinceNaming + 1;
       boolean literal = token == Token.NUMBER || (token == Token.STRING && sinceNaming != 2);
       if (!literal) {
         append(sql, lexer.start(), lexer.end());

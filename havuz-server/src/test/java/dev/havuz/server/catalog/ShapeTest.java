@@ -58,6 +58,12 @@ class ShapeTest {
   }
 
   @Test
+  void aValueThatAQuotedColumnIsComparedWithDoesNotCount() {
+    assertThat(shape("SELECT FROM t WHERE \"name\" = 'a'"))
+        .isEqualTo(shape("SELECT FROM t WHERE \"name\" = 'b'"));
+  }
+
+  @Test
   void valuesCommentsAndTheLengthOfAListDoNotCount() {
     assertThat(shape("SELECT 'a' WHERE id IN (1, 2, 3, 4) -- one"))
         .isEqualTo(shape("SELECT  'b' WHERE id IN (5, 6, 7, 8, 9, 10)"))
