@@ -2,6 +2,7 @@ package dev.havuz.server.monitor;
 
 import com.google.errorprone.annotations.FormatMethod;
 import dev.havuz.pgwire.Wire;
+import dev.havuz.pool.Sizing;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.BackendPool;
 import dev.havuz.server.backend.LockWaits;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -21,28 +23,23 @@ import java.util.stream.Collectors;
  * nothing else explains where the backends' time goes.
  */
 final class Diagnosis {
-  /** The share of the time with a queue from which it needs explaining. */
-  private static final double QUEUEING = 0.25;
-
-  /** Fewer backends than this are never too many. */
-  private static final int FEW = 4;
 
   private final History history;
-  private final int size;
+  private final Sizing<Sample> sizing;
   private final boolean queueing;
   private final List<Advice> found = new ArrayList<>();
 
   Diagnosis(History history) {
     this.history = history;
-    this.size = history.pool().settings().limits().size();
-    this.queueing = history.queueing() >= QUEUEING;
+    this.sizing = history.sizing();
+    this.queueing = sizing.isQueueing();
   }
 
   /** A backend whose server should be asked about locks, if the answer would matter. */
   Optional<Backend> suspect() {
     return history
         .longest(holder -> holder.loan().state() == Loan.State.ACTIVE)
-        .filter(holder -> queueing || matters(Sample::slow))
+        .filter(holder -> queueing || sizing.matters(Sample::slow))
         .map(holder -> holder.loan().backend());
   }
 
@@ -63,30 +60,21 @@ final class Diagnosis {
           Sample::slow,
           Sample::isSlow,
           "in statements of over "
-              + Sample.SLOW.toMillis()
+              + Sizing.SLOW.toMillis()
               + " ms"
               + (locks.isEmpty() ? " (or at locks: the server could not be asked)" : ""));
     }
     boolean explained =
         stuck.isPresent()
-            || matters(Sample::slow)
-            || matters(Sample::idleInTransaction)
-            || matters(Sample::pinned);
+            || sizing.matters(Sample::slow)
+            || sizing.matters(Sample::idleInTransaction)
+            || sizing.matters(Sample::pinned);
     if (queueing && !explained) {
       tooSmall();
     }
     tooLarge();
     sessionTenant();
     return found;
-  }
-
-  /**
-   * Whether this use of backends takes a third of what is lent during a queue, or half the pool.
-   */
-  private boolean matters(ToIntFunction<Sample> part) {
-    double mean = history.mean(part);
-    return mean > 0
-        && (queueing ? 3 * mean >= history.mean(Sample::lent) : size > 0 && 2 * mean >= size);
   }
 
   private void lockWaits(LockWaits waits) {
@@ -103,15 +91,15 @@ final class Diagnosis {
   private void blame(Kind kind, ToIntFunction<Sample> part, Predicate<Holder> test, String doing) {
     history
         .longest(test)
-        .filter(holder -> matters(part))
+        .filter(holder -> sizing.matters(part))
         .ifPresent(
             holder ->
                 add(
                     kind,
                     "%sOn average %.1f of %d backends were %s. The longest now, at %.1f s, is client %d (\"%s\"): %s",
                     queue(),
-                    history.mean(part),
-                    history.max(Sample::open),
+                    sizing.mean(part),
+                    sizing.max(Sample::open),
                     doing,
                     holder.age().toMillis() / 1e3,
                     holder.client().id(),
@@ -125,23 +113,22 @@ final class Diagnosis {
         Kind.POOL_TOO_SMALL,
         "%sOn average %.1f backends were lent, of a pool_size of %d, %s.",
         queue(),
-        history.mean(Sample::lent),
-        size,
+        sizing.mean(Sample::lent),
+        sizing.size(),
         sessions
             ? "each for a whole session: pool_mode = transaction would share them"
             : "for quick work");
   }
 
   private void tooLarge() {
-    int open = history.samples().stream().mapToInt(Sample::open).min().orElse(0);
-    int peak = history.max(Sample::lent);
-    if (history.whole() && history.queueing() == 0 && open >= FEW && 4 * peak <= open) {
+    OptionalInt smaller = sizing.smallerSize();
+    if (history.whole() && smaller.isPresent()) {
       add(
           Kind.POOL_TOO_LARGE,
           "%d backends stayed open, no more than %d were seen in use, and nobody waited. A pool_size of %d would leave room for twice that.",
-          open,
-          peak,
-          Math.max(2, 2 * peak));
+          sizing.fewestOpen(),
+          sizing.max(Sample::lent),
+          smaller.getAsInt());
     }
   }
 
@@ -166,8 +153,8 @@ final class Diagnosis {
         ? String.format(
             Locale.ROOT,
             "Clients waited %.0f%% of the time, for up to %d ms. ",
-            100 * history.queueing(),
-            history.longestWait().toMillis())
+            100 * sizing.queueShare(),
+            sizing.longestWait().toMillis())
         : "";
   }
 

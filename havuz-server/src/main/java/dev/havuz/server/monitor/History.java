@@ -1,12 +1,12 @@
 package dev.havuz.server.monitor;
 
+import dev.havuz.pool.Sizing;
 import dev.havuz.server.backend.BackendPool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.function.ToIntFunction;
 
 /**
  * The latest looks at one pool, oldest first.
@@ -31,21 +31,12 @@ record History(BackendPool pool, List<Sample> samples, boolean whole, List<Holde
     return samples.get(samples.size() - 1);
   }
 
-  double mean(ToIntFunction<Sample> figure) {
-    return samples.stream().mapToInt(figure).average().orElse(0);
-  }
-
-  int max(ToIntFunction<Sample> figure) {
-    return samples.stream().mapToInt(figure).max().orElse(0);
-  }
-
-  /** The share of the time in which clients were kept waiting. */
-  double queueing() {
-    return mean(sample -> sample.hasQueue() ? 1 : 0);
+  Sizing<Sample> sizing() {
+    return new Sizing<>(samples, pool.settings().limits().size());
   }
 
   Duration longestWait() {
-    return Duration.ofNanos(samples.stream().mapToLong(Sample::waitNanos).max().orElse(0));
+    return sizing().longestWait();
   }
 
   Optional<Holder> longest(Predicate<Holder> test) {

@@ -1,6 +1,7 @@
 package dev.havuz.server.monitor;
 
 import dev.havuz.pool.PoolStatus;
+import dev.havuz.pool.Sizing;
 import dev.havuz.server.session.Loan;
 import java.time.Duration;
 import java.util.List;
@@ -22,14 +23,11 @@ record Sample(
     int slow,
     int idleInTransaction,
     int pinned,
-    Set<String> sessionSettings) {
-  static final Duration SLOW = Duration.ofMillis(100);
+    Set<String> sessionSettings)
+    implements Sizing.Look {
 
   /** Longer than the network takes between two statements of a transaction. */
   static final Duration IDLE = Duration.ofMillis(20);
-
-  /** Any busy pool has a queue that is shorter than this. */
-  private static final Duration WAIT = Duration.ofMillis(5);
 
   static Sample of(PoolStatus status, List<Holder> holders, Set<String> sessionSettings) {
     return new Sample(
@@ -43,7 +41,7 @@ record Sample(
   }
 
   static boolean isSlow(Holder holder) {
-    return holder.isIn(Loan.State.ACTIVE, SLOW);
+    return holder.isIn(Loan.State.ACTIVE, Sizing.SLOW);
   }
 
   static boolean isIdleInTransaction(Holder holder) {
@@ -52,11 +50,6 @@ record Sample(
 
   static boolean isPinned(Holder holder) {
     return holder.pin() != null && holder.isIn(Loan.State.IDLE, Duration.ZERO);
-  }
-
-  /** Clients that wait while no backend is lent wait for the server, and not for each other. */
-  boolean hasQueue() {
-    return lent > 0 && waitNanos >= WAIT.toNanos();
   }
 
   private static int count(List<Holder> holders, Predicate<Holder> test) {
