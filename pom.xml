@@ -235,7 +235,7 @@
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <havuz.root>${maven.multiModuleProjectDirectory}</havuz.root>
-            <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>300s</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -3,11 +3,10 @@ package dev.havuz.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 
+import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -30,8 +29,6 @@ public final class ThrowawayPostgres implements AutoCloseable {
   public static final String HOST = "127.0.0.1";
   public static final String SUPERUSER = "postgres";
   public static final String DATABASE = "postgres";
-
-  private static final int START_ATTEMPTS = 3;
 
   private final ServerAccount account = new ServerAccount();
   private final Thread shutdownHook = new Thread(this::destroy, "throwaway-postgres-cleanup");
@@ -93,7 +90,10 @@ public final class ThrowawayPostgres implements AutoCloseable {
   public List<List<@Nullable String>> execute(String database, String sql) {
     try (WireClient client =
         WireClient.unix(home, port).user(SUPERUSER).database(database).connect()) {
-      return client.query(sql).orThrow().rows();
+      List<List<@Nullable String>> rows = client.query(sql).orThrow().rows();
+      // Until the server hangs up, its process counts against limits and uses the database.
+      client.request(Frontend.terminate());
+      return rows;
     }
   }
 
@@ -219,21 +219,9 @@ public final class ThrowawayPostgres implements AutoCloseable {
     return name + " = '" + value.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
-  /** Another process can take the port between our look and the server's bind, so try again. */
   private void launchOnFreePort() throws IOException {
-    for (int attempt = 1; ; attempt++) {
-      try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = probe.getLocalPort();
-      }
-      try {
-        launch();
-        return;
-      } catch (IllegalStateException e) {
-        if (attempt == START_ATTEMPTS || !log().contains("could not bind")) {
-          throw e;
-        }
-      }
-    }
+    port = Ports.free();
+    launch();
   }
 
   private void launch() {

@@ -13,12 +13,13 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class FaultRelayTest {
+  private static final Duration A_WHILE = Duration.ofMillis(300);
+
   @AutoClose private static final ThrowawayPostgres POSTGRES = ThrowawayPostgres.start();
 
   @AutoClose private final FaultRelay relay = FaultRelay.to(POSTGRES.port());
 
-  private final WireClient.Builder login =
-      WireClient.tcp(relay.port()).user("postgres").timeout(Duration.ofSeconds(1));
+  private final WireClient.Builder login = WireClient.tcp(relay.port()).user("postgres");
 
   @Test
   void fragmentsWithoutChangingTheBytes() {
@@ -37,7 +38,7 @@ class FaultRelayTest {
     try (WireClient client = login.connect()) {
       relay.hold();
       client.send(Frontend.query("SELECT 1"));
-      assertThatThrownBy(client::read).hasCauseInstanceOf(SocketTimeoutException.class);
+      client.assertStalls(A_WHILE, client::read);
       relay.release();
       assertThat(client.readReply().value()).isEqualTo("1");
     }
@@ -47,16 +48,21 @@ class FaultRelayTest {
   void holdsOnlyNewConnections() {
     try (WireClient old = login.connect()) {
       relay.holdNewConnections();
-      assertThatThrownBy(login::connect).hasCauseInstanceOf(SocketTimeoutException.class);
+      assertLoginStalls();
       assertThat(old.query("SELECT 1").value()).isEqualTo("1");
-      assertThat(relay.accepted()).isEqualTo(2);
+      await().until(() -> relay.accepted() == 2);
     }
   }
 
   @Test
   void delaysNewConnections() {
     relay.delayNewConnections(Duration.ofMinutes(1));
-    assertThatThrownBy(login::connect).hasCauseInstanceOf(SocketTimeoutException.class);
+    assertLoginStalls();
+  }
+
+  private void assertLoginStalls() {
+    assertThatThrownBy(login.timeout(A_WHILE)::connect)
+        .hasCauseInstanceOf(SocketTimeoutException.class);
   }
 
   @Test

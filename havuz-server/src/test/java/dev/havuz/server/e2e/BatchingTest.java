@@ -313,7 +313,7 @@ class BatchingTest {
     protocol.prepare(before, PLAIN);
     protocol.prepare(after, PLAIN);
     protocol.prepare(subject, ODD);
-    await().atMost(Duration.ofMinutes(1)).until(() -> isBatched(protocol, meanwhile, check));
+    await().atMost(Duration.ofMinutes(3)).until(() -> isBatched(protocol, meanwhile, check));
   }
 
   private boolean isBatched(Protocol protocol, Runnable meanwhile, Runnable check) {

@@ -85,8 +85,8 @@ class CancelTest {
     int connections = relay.accepted();
     a.cancel();
     assertPasses(b);
-    assertUsable(a);
     assertThat(relay.accepted()).as("connections to the server").isEqualTo(connections);
+    assertUsable(a);
   }
 
   @Test

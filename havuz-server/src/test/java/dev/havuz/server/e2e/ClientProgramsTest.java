@@ -1,19 +1,15 @@
 package dev.havuz.server.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
-import dev.havuz.testkit.Command;
 import dev.havuz.testkit.ThrowawayPostgres;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -101,13 +97,10 @@ class ClientProgramsTest {
   }
 
   private static String run(String name, int port, String... arguments) {
-    Optional<Path> program = SharedPostgres.server().program(name);
-    assumeTrue(program.isPresent(), name + " is not installed");
-    List<String> command = new ArrayList<>(List.of(program.get().toString()));
-    command.addAll(List.of("--host=" + ThrowawayPostgres.HOST, "--port=" + port, "--username=app"));
-    command.addAll(List.of(arguments));
-    ProcessBuilder builder = new ProcessBuilder(command);
-    builder.environment().put("LC_ALL", "C");
-    return Command.run(builder, InputStream.nullInputStream());
+    List<String> all =
+        new ArrayList<>(
+            List.of("--host=" + ThrowawayPostgres.HOST, "--port=" + port, "--username=app"));
+    all.addAll(List.of(arguments));
+    return Drivers.run(name, all.toArray(String[]::new));
   }
 }

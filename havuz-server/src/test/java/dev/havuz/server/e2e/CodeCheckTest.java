@@ -16,6 +16,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CodeCheckTest {
   @AutoClose private final TestHavuz havuz = new TestHavuz().database("app", "pool_size=1");
 
+  private final int logged = SharedPostgres.server().log().length();
+
   @BeforeEach
   void createTables() {
     SharedPostgres.resetSchema();
@@ -49,13 +51,11 @@ class CodeCheckTest {
     try (WireClient first = tenant("1").connect();
         WireClient second = tenant("2").connect();
         WireClient outsider = SharedPostgres.direct().connect()) {
-      String backend = Probes.backendOf(first);
       takeTurns(sql, first, second);
-
       outsider.query(upkeep).orThrow();
       takeTurns(sql, first, second);
 
-      assertThat(Probes.backendOf(first)).isEqualTo(backend);
+      assertNoCheckFailed(second);
       outsider.query("DISCARD TEMP").orThrow();
     }
   }
@@ -66,14 +66,21 @@ class CodeCheckTest {
     havuz.database("app", "pool_size=1 client_encoding=WIN1254").start();
     try (WireClient first = tenant("1").connect();
         WireClient second = tenant("2").connect()) {
-      String backend = Probes.backendOf(first);
 
       for (int round = 0; round < 20; round++) {
         takeTurns("TABLE branches", first, second);
       }
 
-      assertThat(Probes.backendOf(first)).isEqualTo(backend);
+      assertNoCheckFailed(second);
     }
+  }
+
+  /** The backend's pid would not tell, since the cancel of a stalled batch can close it too. */
+  private void assertNoCheckFailed(WireClient next) {
+    next.query("SHOW work_mem").orThrow();
+    assertThat(SharedPostgres.server().log().substring(logged).lines())
+        .filteredOn(line -> line.contains("ERROR"))
+        .allMatch(line -> line.endsWith("canceling statement due to user request"));
   }
 
   private WireClient.Builder tenant(String id) {

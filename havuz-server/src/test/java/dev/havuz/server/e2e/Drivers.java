@@ -11,21 +11,27 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Optional;
 
-/** Runs one query through libpq or pgjdbc, and returns its first value. */
+/** Real clients. Those that run one query return its first value. */
 final class Drivers {
   private Drivers() {}
 
-  /** Skips the test where psql is not installed. {@code options} end the connection string. */
-  static String psql(int port, String options, String sql) {
-    Optional<Path> psql = SharedPostgres.server().program("psql");
-    assumeTrue(psql.isPresent(), "psql is not installed");
-    String connection = "host=127.0.0.1 port=" + port + " dbname=app user=app " + options;
-    ProcessBuilder command =
-        new ProcessBuilder(psql.get().toString(), "-XAtw", "-c", sql, connection);
+  /** Runs one of PostgreSQL's programs, and skips the test where that is not installed. */
+  static String run(String name, String... arguments) {
+    Optional<Path> program = SharedPostgres.server().program(name);
+    assumeTrue(program.isPresent(), name + " is not installed");
+    ProcessBuilder command = new ProcessBuilder(program.get().toString());
+    command.command().addAll(List.of(arguments));
     command.environment().put("LC_ALL", "C");
-    return Command.run(command, InputStream.nullInputStream()).strip();
+    return Command.run(command, InputStream.nullInputStream());
+  }
+
+  /** {@code options} end the connection string. */
+  static String psql(int port, String options, String sql) {
+    String connection = "host=127.0.0.1 port=" + port + " dbname=app user=app " + options;
+    return run("psql", "-XAtw", "-c", sql, connection).strip();
   }
 
   /** {@code parameters} end the URL. */

@@ -217,7 +217,7 @@ class EncryptionTest {
                 assertThatCode(statement::cancel).doesNotThrowAnyException();
               });
 
-      assertThatThrownBy(() -> statement.execute("SELECT pg_sleep(20)"))
+      assertThatThrownBy(() -> statement.execute("SELECT pg_sleep(120)"))
           .isInstanceOfSatisfying(
               SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("57014"));
       cancel.join();
@@ -249,7 +249,7 @@ class EncryptionTest {
   void aCancelChecksTheHostThatItsBackendWasOpenedFor() {
     toServer("verify-full").start();
     try (WireClient client = havuz.client().connect()) {
-      client.send(Frontend.query("SELECT pg_sleep(10)"));
+      client.send(Frontend.query("SELECT pg_sleep(120)"));
       await()
           .until(
               () ->

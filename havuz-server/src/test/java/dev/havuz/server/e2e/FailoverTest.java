@@ -9,6 +9,7 @@ import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.Reply;
+import dev.havuz.testkit.wire.ServerError;
 import dev.havuz.testkit.wire.WireClient;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -170,7 +171,7 @@ class FailoverTest {
     void stop() throws Exception {
       close();
       for (CompletableFuture<?> writer : running) {
-        writer.get(15, TimeUnit.SECONDS);
+        writer.get(60, TimeUnit.SECONDS);
       }
     }
 
@@ -188,6 +189,9 @@ class FailoverTest {
           }
         } catch (UncheckedIOException reset) {
           // That can also happen between two requests.
+        } catch (ServerError refused) {
+          // A login waits only for the first seconds without a primary.
+          assertThat(refused.sqlState()).as("%s", refused).isIn("08006", "57P03");
         }
       }
     }

@@ -14,6 +14,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -105,7 +106,10 @@ class FaultyLoginTest {
     havuz.setting("auth_type", "trust").start();
     assertServed(havuz.client());
     havuz.setting("client_login_timeout", 0.5).reload();
-    try (WireClient quick = havuz.client().connect();
+    try (WireClient quick =
+            await()
+                .ignoreException(ServerError.class)
+                .until(havuz.client()::connect, Objects::nonNull);
         WireClient silent = havuz.client().open();
         WireClient halfway = havuz.client().open()) {
       halfway.send(Bytes.int32(100), VERSION);

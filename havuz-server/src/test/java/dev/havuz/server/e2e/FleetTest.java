@@ -96,7 +96,6 @@ class FleetTest {
   /** Checks the cap at every look on the way. */
   private void awaitConnections(int... expected) {
     await()
-        .atMost(Duration.ofSeconds(60))
         .pollInterval(Duration.ofMillis(20))
         .until(
             () -> {

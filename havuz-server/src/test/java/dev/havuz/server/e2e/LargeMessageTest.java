@@ -13,7 +13,6 @@ import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static dev.havuz.testkit.wire.Frontend.sync;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.havuz.server.e2e.harness.Gate;
 import dev.havuz.server.e2e.harness.SharedPostgres;
@@ -28,7 +27,6 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -138,18 +136,17 @@ class LargeMessageTest {
   void aServerThatDoesNotReadHoldsBackItsClient() {
     try (TestHavuz havuz = new TestHavuz().start();
         Gate gate = new Gate();
-        WireClient client = havuz.client().timeout(Duration.ofSeconds(1)).connect()) {
+        WireClient client = havuz.client().connect()) {
       client.send(query(gate.query()));
       gate.awaitWaiter();
-      assertThatThrownBy(() -> client.send(copyData(HUGE)))
-          .hasCauseInstanceOf(SocketTimeoutException.class);
+      client.assertStalls(Duration.ofSeconds(1), () -> client.send(copyData(HUGE)));
     }
   }
 
   /** Makes one request, and checks that the pooler did not gather any message of it. */
   private static Reply streamed(Bytes... request) {
     try (TestHavuz havuz = new TestHavuz().start();
-        WireClient client = havuz.client().timeout(Duration.ofSeconds(60)).connect()) {
+        WireClient client = havuz.client().connect()) {
       long before = directMemoryBytes();
       CompletableFuture<Reply> reply = CompletableFuture.supplyAsync(() -> client.request(request));
       await()

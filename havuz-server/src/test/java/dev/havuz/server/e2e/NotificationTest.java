@@ -267,17 +267,14 @@ class NotificationTest {
   @Test
   void aSilentListenerCountsAsLost() {
     try (FaultRelay relay = FaultRelay.to(SharedPostgres.server().port());
-        TestHavuz havuz =
-            new TestHavuz()
-                .setting("server_connect_timeout", 2)
-                .database(APP, relay.port(), "")
-                .start();
+        TestHavuz havuz = new TestHavuz().database(APP, relay.port(), "").start();
         WireClient staying = havuz.client().connect();
         WireClient leaving = havuz.client().connect()) {
       for (WireClient client : List.of(staying, leaving)) {
         client.query("LISTEN news").orThrow();
         client.query("SELECT 1").orThrow();
       }
+      havuz.admin("SET server_connect_timeout = 0.5").orThrow();
       relay.hold();
       leaving.send(Frontend.terminate());
 

@@ -48,10 +48,12 @@ class OutageTest {
   @Test
   void aLoginWaitsOutTheFirstSecondsOfAnOutage() {
     relay.holdNewConnections();
-    havuz.setting("server_connect_timeout", 0.5).start();
+    havuz.start();
     CompletableFuture<?> login =
         CompletableFuture.runAsync(() -> assertServed(havuz.client().database("relayed")));
 
+    await().until(() -> relay.accepted() == 1);
+    relay.cut();
     await().until(() -> relay.accepted() > 1);
     relay.release();
 

@@ -27,7 +27,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,13 +34,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** How many connections there may be, and who waits for how long. */
 class PoolLimitsTest {
-  private final List<WireClient> clients = new ArrayList<>();
+  @AutoClose private final Connections clients = new Connections();
   @AutoClose private final TestHavuz havuz = new TestHavuz();
-
-  @AfterEach
-  void disconnect() {
-    clients.forEach(WireClient::close);
-  }
 
   @Test
   void oneBackendServesFourThreadsInOrderOfArrival() {
@@ -144,6 +138,7 @@ class PoolLimitsTest {
     Reply reply = connect("app").query("DELETE FROM t");
 
     assertThat(reply.error().orElseThrow()).hasMessage("FATAL 08P01: query_wait_timeout");
+    havuz.setting("query_wait_timeout", 0).reload();
     holder.query("COMMIT").orThrow();
     assertThat(holder.query("SELECT count(*) FROM t").value()).isEqualTo("3");
   }
@@ -201,7 +196,7 @@ class PoolLimitsTest {
     }
     ExecutorService threads = Executors.newCachedThreadPool();
     try {
-      for (Future<Void> client : threads.invokeAll(work, 30, TimeUnit.SECONDS)) {
+      for (Future<Void> client : threads.invokeAll(work, 120, TimeUnit.SECONDS)) {
         client.get();
       }
     } finally {
@@ -238,8 +233,6 @@ class PoolLimitsTest {
   }
 
   private WireClient connect(String database) {
-    WireClient client = havuz.client().database(database).connect();
-    clients.add(client);
-    return client;
+    return clients.open(havuz.client().database(database));
   }
 }

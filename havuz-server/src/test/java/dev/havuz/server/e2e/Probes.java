@@ -13,8 +13,9 @@ import dev.havuz.testkit.wire.WireClient;
 final class Probes {
   private Probes() {}
 
+  /** Two statements are never batched. A batch that stalls is run again, on any backend. */
   static String backendOf(WireClient client) {
-    return client.query("SELECT pg_backend_pid()").value();
+    return client.query("SELECT pg_backend_pid(); SELECT WHERE false").value();
   }
 
   /** Opens a transaction, and returns the backend that the client then holds. */

@@ -1,22 +1,17 @@
 package dev.havuz.server.e2e;
 
+import static dev.havuz.server.e2e.Drivers.run;
 import static dev.havuz.server.e2e.Probes.assertServed;
 import static dev.havuz.server.e2e.Probes.awaitWaiting;
 import static dev.havuz.server.e2e.Probes.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.havuz.server.e2e.harness.TestHavuz;
-import dev.havuz.testkit.Command;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
-import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -167,15 +162,5 @@ class ReplicationTest {
         + havuz.port()
         + " dbname=app user="
         + USER;
-  }
-
-  private static String run(String name, String... arguments) {
-    Optional<Path> program = SERVER.program(name);
-    assumeTrue(program.isPresent(), name + " is not installed");
-    List<String> command = new ArrayList<>(List.of(program.get().toString()));
-    command.addAll(List.of(arguments));
-    ProcessBuilder builder = new ProcessBuilder(command);
-    builder.environment().put("LC_ALL", "C");
-    return Command.run(builder, InputStream.nullInputStream());
   }
 }

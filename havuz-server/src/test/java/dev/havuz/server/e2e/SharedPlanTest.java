@@ -313,7 +313,9 @@ class SharedPlanTest {
       })
   void housekeepingLeavesThemWarm(String housekeeping) {
     String born = "SELECT prepare_time FROM pg_prepared_statements WHERE statement = 'SELECT 42'";
-    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+    // A batch that stalls is canceled, which can cost the backend.
+    try (TestHavuz havuz =
+            new TestHavuz().setting("max_batch_size", 1).database("app", "pool_size=1").start();
         WireClient owner = havuz.client().connect();
         WireClient tidy = havuz.client().parameter("application_name", "tidy").connect()) {
       owner.request(parse("s", "SELECT 42"), run("s"), sync()).orThrow();

@@ -33,7 +33,6 @@ class SilentNetworkTest {
           .setting("tcp_keepidle", 1)
           .setting("tcp_keepintvl", 1)
           .setting("tcp_keepcnt", 1)
-          .setting("server_connect_timeout", 1)
           .start();
 
   @Test

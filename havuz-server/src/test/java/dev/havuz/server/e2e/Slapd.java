@@ -6,12 +6,12 @@ import com.unboundid.ldap.sdk.Attribute;
 import com.unboundid.ldap.sdk.LDAPConnection;
 import com.unboundid.ldap.sdk.LDAPException;
 import dev.havuz.server.tls.TestAuthority;
+import dev.havuz.testkit.Ports;
 import dev.havuz.testkit.process.Child;
 import io.netty.pkitesting.CertificateBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,12 +40,8 @@ final class Slapd implements AutoCloseable {
     // GnuTLS cannot read the EC keys that the JDK writes.
     TestAuthority.Issued identity =
         authority.issue(CertificateBuilder.Algorithm.rsa2048, "ldap", "127.0.0.1");
-    int securePort;
-    try (ServerSocket first = freePort();
-        ServerSocket second = freePort()) {
-      port = first.getLocalPort();
-      securePort = second.getLocalPort();
-    }
+    port = Ports.free();
+    int securePort = Ports.free();
     facts.put("PORT", port);
     facts.put("SECURE", securePort);
     deaf.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
@@ -53,7 +49,10 @@ final class Slapd implements AutoCloseable {
     facts.put("BASE", BASE);
     facts.put("READER", "ldapbinddn=\"" + MANAGER + "\" ldapbindpasswd=secret");
     facts.put("AUTHORITY", authority.caFile());
+    facts.put("FOLDER", dir);
     facts.put("STRANGER", new TestAuthority(dir, "theirs").caFile());
+    Path elsewhere = Files.createDirectory(dir.resolve("elsewhere"));
+    facts.put("NAMESAKE", new TestAuthority(elsewhere, "ours").caFile());
     String config =
         """
         include %1$s/core.schema
@@ -122,9 +121,5 @@ final class Slapd implements AutoCloseable {
     try (LDAPConnection manager = new LDAPConnection("127.0.0.1", port, MANAGER, "secret")) {
       manager.add(name, attributes);
     }
-  }
-
-  private static ServerSocket freePort() throws IOException {
-    return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
   }
 }

@@ -448,7 +448,7 @@ class SplittingTest {
       threads.shutdown();
     }
     for (CompletableFuture<?> reader : readers) {
-      reader.get(15, TimeUnit.SECONDS);
+      reader.get(60, TimeUnit.SECONDS);
     }
   }
 

@@ -9,11 +9,9 @@ import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -21,13 +19,8 @@ import org.junit.jupiter.api.Test;
 class TenantsTest {
   private static final String BEGIN = "BEGIN; SELECT pg_backend_pid()";
 
-  private final List<WireClient> clients = new ArrayList<>();
+  @AutoClose private final Connections clients = new Connections();
   @AutoClose private final TestHavuz havuz = new TestHavuz();
-
-  @AfterEach
-  void disconnect() {
-    clients.forEach(WireClient::close);
-  }
 
   @Test
   void byDefaultClientsQueueForTheSlotsThatTheServerDoesNotReserve() {
@@ -143,9 +136,7 @@ class TenantsTest {
   }
 
   private WireClient connect(String database) {
-    WireClient client = havuz.client().database(database).connect();
-    clients.add(client);
-    return client;
+    return clients.open(havuz.client().database(database));
   }
 
   private int count(String column, String... databases) {

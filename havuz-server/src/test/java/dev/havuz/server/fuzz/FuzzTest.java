@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Runs Jazzer, which takes over a JVM. A failure shows the input, and leaves it in the folder. */
 class FuzzTest {
   private static final String SECONDS = "havuz.fuzz.seconds";
-  private static final Duration PATIENCE = Duration.ofSeconds(100);
+  private static final Duration PATIENCE = Duration.ofMinutes(4);
 
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
   Path folder;

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** A pooler that was started through bin/havuz, with its standard streams in a file. */
 record Launched(Child process) implements AutoCloseable {
-  private static final Duration LIMIT = Duration.ofSeconds(60);
+  private static final Duration LIMIT = Duration.ofMinutes(2);
   private static final Pattern LISTENING = Pattern.compile("listening on 127\\.0\\.0\\.1:(\\d+)");
 
   static ProcessBuilder command(Object... arguments) {

@@ -9,7 +9,6 @@ import dev.havuz.testkit.wire.WireClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -23,9 +22,7 @@ class LogIT {
     files.setting("logfile", log).setting("log_pooler_errors", 0).writeFiles();
     try (Launched havuz =
         Launched.start(Launched.command("--quiet", files.configFile()), files.folder())) {
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .until(() -> Files.exists(log) && Files.readString(log).contains("process up"));
+      await().until(() -> Files.exists(log) && Files.readString(log).contains("process up"));
       int port = Launched.portIn(Files.readString(log));
       Path rotated = log.resolveSibling("havuz.log.1");
       try (WireClient console =

@@ -24,7 +24,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -125,7 +124,7 @@ class ServiceIT {
     ProcessBuilder command = Launched.command(files.configFile());
     command.environment().put("NOTIFY_SOCKET", socket.toString());
     try (Launched havuz = start(command)) {
-      await().atMost(Duration.ofSeconds(60)).until(() -> heard.contains("READY=1"));
+      await().until(() -> heard.contains("READY=1"));
       havuz.signal("HUP");
       havuz.awaitOutput(
           " LOG stats: 0 xacts/s, 0 queries/s, 0 client parses/s, 0 server parses/s, 0 binds/s, in 0 B/s, out 0 B/s, xact 0 us, query 0 us, wait 0 us\n");

@@ -96,7 +96,7 @@ class SignalIT {
       client.send(Frontend.query("SELECT 1"));
       havuz.signal("USR2");
       assertThat(client.readReply().value()).isEqualTo("1");
-      assertThat(havuz.output()).contains("got SIGUSR2, continuing from PAUSE");
+      havuz.awaitOutput("got SIGUSR2, continuing from PAUSE");
     }
   }
 

@@ -7,7 +7,6 @@ import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static dev.havuz.testkit.wire.Frontend.sync;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
@@ -151,11 +150,12 @@ class SmallHeapIT {
 
   @Test
   void aPipelineWhoseAnswersAreNeverRead() throws IOException {
-    try (WireClient client = havuz.client().timeout(Duration.ofMillis(500)).connect()) {
+    try (WireClient client = havuz.client().connect()) {
       Bytes requests = times(1000, i -> query("SELECT repeat('x', 1000) -- " + "y".repeat(1000)));
 
-      assertThatThrownBy(() -> IntStream.range(0, 500).forEach(i -> client.send(requests)))
-          .hasMessageContaining("could not write");
+      client.assertStalls(
+          Duration.ofMillis(500),
+          () -> IntStream.range(0, 500).forEach(i -> client.send(requests)));
     }
   }
 

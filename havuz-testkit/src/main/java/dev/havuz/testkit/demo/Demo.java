@@ -2,6 +2,7 @@ package dev.havuz.testkit.demo;
 
 import static dev.havuz.testkit.ThrowawayPostgres.HOST;
 
+import dev.havuz.testkit.Ports;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.process.Checkout;
 import dev.havuz.testkit.process.Pooler;
@@ -48,7 +49,7 @@ public final class Demo {
   private void run() throws Exception {
     System.out.println("Starting a throw-away PostgreSQL, and Havuz in front of it...");
     ThrowawayPostgres postgres = startPostgres();
-    int httpPort = Pooler.freePort();
+    int httpPort = Ports.free();
     Pooler havuz = startHavuz(postgres, httpPort);
     WireClient console = teardown.open(login(havuz, "pgbouncer")::connect);
     Crowd crowd = teardown.open(() -> new Crowd(login(havuz, NAME), CLIENTS));

@@ -1,9 +1,9 @@
 package dev.havuz.testkit.process;
 
+import dev.havuz.testkit.Ports;
 import dev.havuz.testkit.ThrowawayPostgres;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ public record Pooler(Child process, int port) implements AutoCloseable {
    */
   public static Pooler start(List<String> command, Path folder, String ini, String userlist)
       throws IOException {
-    int port = freePort();
+    int port = Ports.free();
     Path users = Files.writeString(folder.resolve("userlist.txt"), userlist);
     String placement =
         """
@@ -64,12 +64,6 @@ public record Pooler(Child process, int port) implements AutoCloseable {
   @Override
   public void close() {
     process.close();
-  }
-
-  public static int freePort() throws IOException {
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return probe.getLocalPort();
-    }
   }
 
   private boolean awaitListening() {

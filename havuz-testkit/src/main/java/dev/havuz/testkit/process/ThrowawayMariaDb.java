@@ -2,10 +2,9 @@ package dev.havuz.testkit.process;
 
 import dev.havuz.testkit.Command;
 import dev.havuz.testkit.Folders;
+import dev.havuz.testkit.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ThrowawayMariaDb implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
-  private static final int START_ATTEMPTS = 3;
 
   private final Path home = Folders.temporary("havuz-mariadb");
   private final Thread shutdownHook = new Thread(this::destroy, "throwaway-mariadb-cleanup");
@@ -66,20 +64,8 @@ public final class ThrowawayMariaDb implements AutoCloseable {
     Command.run(
         command(
             "mariadb-install-db", "--auth-root-authentication-method=normal", "--skip-test-db"));
-    // Another process can take the port between our look and the server's bind.
-    for (int attempt = 1; ; attempt++) {
-      try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = probe.getLocalPort();
-      }
-      try {
-        launch();
-        return;
-      } catch (IllegalStateException e) {
-        if (attempt == START_ATTEMPTS) {
-          throw e;
-        }
-      }
-    }
+    port = Ports.free();
+    launch();
   }
 
   private void launch() throws IOException {

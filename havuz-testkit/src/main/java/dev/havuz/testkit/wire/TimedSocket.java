@@ -21,7 +21,7 @@ import java.time.Duration;
  */
 final class TimedSocket implements AutoCloseable {
   private final SocketChannel channel;
-  private final Duration timeout;
+  private volatile Duration timeout;
 
   TimedSocket(SocketAddress address, Duration timeout) throws IOException {
     this.timeout = timeout;
@@ -32,6 +32,10 @@ final class TimedSocket implements AutoCloseable {
       channel = SocketChannel.open(address);
     }
     channel.configureBlocking(false);
+  }
+
+  void setTimeout(Duration timeout) {
+    this.timeout = timeout;
   }
 
   InputStream input() {

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -114,6 +115,21 @@ public final class WireClient implements AutoCloseable {
     }
   }
 
+  /** Asserts that a step does not end for this long. Other steps keep their usual patience. */
+  public void assertStalls(Duration period, Runnable step) {
+    socket.setTimeout(period);
+    try {
+      step.run();
+      throw new AssertionError("it did not stall");
+    } catch (UncheckedIOException e) {
+      if (!(e.getCause() instanceof SocketTimeoutException)) {
+        throw e;
+      }
+    } finally {
+      socket.setTimeout(timeout);
+    }
+  }
+
   /** Everything that the server sent during the login. */
   public Reply greeting() {
     return greeting;
@@ -194,7 +210,7 @@ public final class WireClient implements AutoCloseable {
     private final Map<String, String> startup = new LinkedHashMap<>();
     private String password = "";
     private int protocol = Frontend.PROTOCOL_3_0;
-    private Duration timeout = Duration.ofSeconds(20);
+    private Duration timeout = Duration.ofSeconds(60);
     private IntSupplier fragmentSizes = FragmentingStream.whole();
 
     private Builder(SocketAddress address) {

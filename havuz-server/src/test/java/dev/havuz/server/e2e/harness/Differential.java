@@ -3,7 +3,6 @@ package dev.havuz.server.e2e.harness;
 import dev.havuz.testkit.FaultRelay;
 import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.WireClient;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -16,7 +15,6 @@ import java.util.function.Supplier;
 final class Differential {
   private static final int LARGEST_POOL = 3;
   private static final int CONTEXT_LINES = 60;
-  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private final Script script;
 
@@ -37,7 +35,7 @@ final class Differential {
   }
 
   void verify() {
-    Run direct = new Run(script, () -> SharedPostgres.direct().timeout(TIMEOUT));
+    Run direct = new Run(script, SharedPostgres::direct);
     play("the direct run", direct, script.hasExpectations() ? Step::check : (step, reply) -> {});
     List<Route> routes = routes(direct.smallestPool());
     try (FaultRelay relay = FaultRelay.to(SharedPostgres.server().port());
@@ -70,8 +68,7 @@ final class Differential {
   }
 
   private List<String> playThrough(TestHavuz havuz, Route route) {
-    Supplier<WireClient.Builder> whole =
-        () -> havuz.client().database(route.database()).timeout(TIMEOUT);
+    Supplier<WireClient.Builder> whole = () -> havuz.client().database(route.database());
     Run run =
         new Run(
             script,

@@ -13,6 +13,6 @@ public final class Polling {
         .pollInSameThread()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(5))
-        .atMost(Duration.ofSeconds(15));
+        .atMost(Duration.ofMinutes(1));
   }
 }

@@ -15,12 +15,9 @@ import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static dev.havuz.testkit.wire.Frontend.sync;
-import static java.util.function.Predicate.not;
 
 import dev.havuz.testkit.wire.Bytes;
 import java.util.List;
-import java.util.Random;
-import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -28,13 +25,11 @@ import java.util.stream.Stream;
  * Makes a script of random requests, valid or not, by three clients. It uses few names and texts so
  * that they collide often.
  *
- * <p>A client takes a turn: a few requests, after which it is idle again. Other clients' turns may
- * nest inside, up to the size of the pool. No client ever waits for another: the only writes add
- * rows to a table without keys, and DDL comes between the outermost turns.
+ * <p>Nobody waits: the only writes add rows to a table without keys, and DDL comes between the
+ * outermost turns.
  */
-public final class ScriptGenerator {
+public final class ScriptGenerator extends Generator {
   private static final int TURNS = 14;
-  private static final List<String> CLIENTS = List.of("a", "b", "c");
   private static final List<String> NAMES = List.of("s1", "s2", "s3");
   private static final List<String> STATEMENTS = List.of("", "s1", "s2", "s3");
   private static final List<String> PORTALS = List.of("", "", "p");
@@ -69,15 +64,10 @@ public final class ScriptGenerator {
           "DEALLOCATE ALL",
           "DISCARD ALL");
 
-  private final Random random;
-  private final Script script = Script.script().withoutExpectations();
-  private final int poolSize;
   private int addedColumns;
 
   private ScriptGenerator(long seed) {
-    // Random gives neighbouring seeds nearly the same first numbers.
-    random = new Random(new SplittableRandom(seed).nextLong());
-    poolSize = 1 + random.nextInt(CLIENTS.size());
+    super(seed);
   }
 
   public static Script generate(long seed) {
@@ -99,14 +89,12 @@ public final class ScriptGenerator {
     return script;
   }
 
-  private void turn(List<String> idleClients) {
-    String client = pick(idleClients);
-    List<String> others = idleClients.stream().filter(not(client::equals)).toList();
-    script.as(client);
+  @Override
+  void turnOf(String client, List<String> others) {
     switch (random.nextInt(5)) {
       case 0 -> transaction(client, others);
       case 1 -> lateSync(client, others);
-      default -> pipeline();
+      default -> pipeline(3);
     }
   }
 
@@ -114,7 +102,7 @@ public final class ScriptGenerator {
     script.query(pick(List.of("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ")));
     for (int left = 1 + random.nextInt(3); left > 0; left--) {
       interlude(client, others);
-      pipeline();
+      pipeline(3);
     }
     script.query(pick(List.of("COMMIT", "ROLLBACK")));
   }
@@ -126,21 +114,8 @@ public final class ScriptGenerator {
     script.sync(some(3, this::extendedWork));
   }
 
-  private void interlude(String client, List<String> others) {
-    if (CLIENTS.size() - others.size() < poolSize && oneIn(2)) {
-      turn(others);
-      script.as(client);
-    }
-  }
-
-  private void pipeline() {
-    Bytes[] requests =
-        Stream.generate(this::request).limit(1 + random.nextInt(3)).toArray(Bytes[]::new);
-    script.pipeline(requests.length, requests);
-  }
-
-  /** Messages that get exactly one ReadyForQuery, whatever fails. */
-  private Bytes request() {
+  @Override
+  Bytes request() {
     Bytes rows =
         Bytes.concat(copyData(pick(VALUES) + "\n"), oneIn(4) ? copyFail("no") : copyDone());
     return switch (random.nextInt(12)) {
@@ -190,13 +165,5 @@ public final class ScriptGenerator {
 
   private Bytes some(int most, Supplier<Bytes> messages) {
     return Bytes.concat(Stream.generate(messages).limit(1 + random.nextInt(most)).toList());
-  }
-
-  private boolean oneIn(int chances) {
-    return random.nextInt(chances) == 0;
-  }
-
-  private <T> T pick(List<T> choices) {
-    return choices.get(random.nextInt(choices.size()));
   }
 }

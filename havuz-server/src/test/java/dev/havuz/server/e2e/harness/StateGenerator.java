@@ -5,21 +5,16 @@ import static dev.havuz.testkit.wire.Frontend.parse;
 import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
 import static dev.havuz.testkit.wire.Frontend.sync;
-import static java.util.function.Predicate.not;
 
 import dev.havuz.testkit.wire.Bytes;
 import java.util.List;
-import java.util.Random;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
 
 /**
  * Makes a script in which three clients change their sessions at random, fail, roll back and look
- * at the outcome. As in {@link ScriptGenerator}, turns nest and no client ever waits for another.
+ * at the outcome.
  */
-public final class StateGenerator {
+public final class StateGenerator extends Generator {
   private static final int TURNS = 16;
-  private static final List<String> CLIENTS = List.of("a", "b", "c");
 
   private static final String OBJECTS =
       """
@@ -96,13 +91,8 @@ public final class StateGenerator {
           "CREATE TEMP TABLE own? ()",
           "DECLARE c CURSOR WITH HOLD FOR SELECT ?");
 
-  private final Random random;
-  private final Script script = Script.script().withoutExpectations().setup(OBJECTS);
-  private final int poolSize;
-
   private StateGenerator(long seed) {
-    random = new Random(new SplittableRandom(seed).nextLong());
-    poolSize = 1 + random.nextInt(CLIENTS.size());
+    super(seed);
   }
 
   public static Script generate(long seed) {
@@ -110,6 +100,7 @@ public final class StateGenerator {
   }
 
   private Script generate() {
+    script.setup(OBJECTS);
     for (String client : CLIENTS) {
       script.as(client);
       if (oneIn(2)) {
@@ -124,10 +115,8 @@ public final class StateGenerator {
     return script;
   }
 
-  private void turn(List<String> idleClients) {
-    String client = pick(idleClients);
-    List<String> others = idleClients.stream().filter(not(client::equals)).toList();
-    script.as(client);
+  @Override
+  void turnOf(String client, List<String> others) {
     switch (random.nextInt(6)) {
       case 0, 1 -> {
         script.query("BEGIN");
@@ -139,28 +128,20 @@ public final class StateGenerator {
         work(client, others);
         script.query("SELECT pg_advisory_unlock_all(); CLOSE ALL; DISCARD TEMP").pinned(false);
       }
-      default -> pipeline();
+      default -> pipeline(2);
     }
     script.query(LOOK);
   }
 
   private void work(String client, List<String> others) {
     for (int left = 1 + random.nextInt(3); left > 0; left--) {
-      if (CLIENTS.size() - others.size() < poolSize && oneIn(2)) {
-        turn(others);
-        script.as(client);
-      }
-      pipeline();
+      interlude(client, others);
+      pipeline(2);
     }
   }
 
-  private void pipeline() {
-    Bytes[] requests =
-        Stream.generate(this::request).limit(1 + random.nextInt(2)).toArray(Bytes[]::new);
-    script.pipeline(requests.length, requests);
-  }
-
-  private Bytes request() {
+  @Override
+  Bytes request() {
     String bound = "SELECT set_config($1, $2, $3)";
     return switch (random.nextInt(8)) {
       case 0, 1 -> query(command());
@@ -178,13 +159,5 @@ public final class StateGenerator {
 
   private String number() {
     return String.valueOf(1 + random.nextInt(3));
-  }
-
-  private boolean oneIn(int chances) {
-    return random.nextInt(chances) == 0;
-  }
-
-  private <T> T pick(List<T> choices) {
-    return choices.get(random.nextInt(choices.size()));
   }
 }
