@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.unboundid.ldap.sdk.LDAPConnectionOptions;
 import com.unboundid.util.ssl.HostNameSSLSocketVerifier;
-import com.unboundid.util.ssl.PEMFileTrustManager;
 import com.unboundid.util.ssl.TrustAllTrustManager;
-import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -20,6 +24,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 
 /**
  * Which LDAP servers to believe. PgBouncer leaves that to OpenLDAP, so this reads the same options
@@ -62,19 +67,58 @@ record LdapTrust(List<String> authorities, boolean verifies) {
       SSLContext context = SSLContext.getInstance("TLS");
       if (verifies) {
         connections.setSSLSocketVerifier(new HostNameSSLSocketVerifier(true));
-        File[] files = authorities.stream().map(File::new).toArray(File[]::new);
-        context.init(null, files.length == 0 ? null : only(new PEMFileTrustManager(files)), null);
+        context.init(null, trustManagers(), null);
       } else {
-        context.init(null, only(new TrustAllTrustManager(false)), null);
+        context.init(null, new TrustManager[] {new TrustAllTrustManager(false)}, null);
       }
       return context.getSocketFactory();
-    } catch (GeneralSecurityException e) {
+    } catch (GeneralSecurityException | IOException e) {
       throw new IllegalArgumentException("cannot set up TLS for LDAP: " + e.getMessage(), e);
     }
   }
 
-  private static TrustManager[] only(TrustManager manager) {
-    return new TrustManager[] {manager};
+  /** The JDK's. The LDAP library's own for PEM files compares names, and checks no signature. */
+  private TrustManager[] trustManagers() throws GeneralSecurityException, IOException {
+    KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+    trusted.load(null, null);
+    for (String authority : authorities) {
+      for (Certificate certificate : certificatesAt(Path.of(authority))) {
+        trusted.setCertificateEntry(String.valueOf(trusted.size()), certificate);
+      }
+    }
+    if (!authorities.isEmpty() && trusted.size() == 0) {
+      throw new CertificateException("no certificate in " + String.join(" or ", authorities));
+    }
+    TrustManagerFactory factory =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    factory.init(authorities.isEmpty() ? null : trusted);
+    return factory.getTrustManagers();
+  }
+
+  private static List<Certificate> certificatesAt(Path path)
+      throws CertificateException, IOException {
+    if (!Files.isDirectory(path)) {
+      return certificatesIn(path);
+    }
+    List<Certificate> all = new ArrayList<>();
+    try (Stream<Path> files = Files.list(path)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        try {
+          all.addAll(certificatesIn(file));
+        } catch (CertificateException other) {
+          // OpenLDAP too passes over what else such a directory holds.
+        }
+      }
+    }
+    return all;
+  }
+
+  private static List<Certificate> certificatesIn(Path file) throws CertificateException {
+    try (InputStream in = Files.newInputStream(file)) {
+      return List.copyOf(CertificateFactory.getInstance("X.509").generateCertificates(in));
+    } catch (IOException | CertificateException e) {
+      throw new CertificateException("cannot read certificates from " + file + ": " + e, e);
+    }
   }
 
   private static void readInto(Map<String, String> options, Path file) {

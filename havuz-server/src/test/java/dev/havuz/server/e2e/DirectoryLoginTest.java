@@ -62,6 +62,7 @@ class DirectoryLoginTest {
           "ldapserver=127.0.0.1 ldapport=PORT ldapprefix=uid= ldapsuffix=\",BASE\"",
           "ldapserver=\"127.0.0.1:CLOSED 127.0.0.1:PORT\" ldapbasedn=\"BASE\" READER",
           "ldapurl=\"ldap://127.0.0.1:PORT/BASE?cn?one\" READER ldaptls=1 ldapcafile=AUTHORITY",
+          "ldapurl=\"ldaps://127.0.0.1:SECURE/BASE?cn?one\" READER ldapcafile=FOLDER",
           "ldapurl=\"ldaps://127.0.0.1:SECURE/BASE??sub?(|(uid=$username)(mail=$username))\" READER ldapcafile=AUTHORITY"
         })
     void admitsOnlyTheOneUserWithThePassword(String options) {
@@ -85,6 +86,8 @@ class DirectoryLoginTest {
             ali | ldapurl="ldap://127.0.0.1:CLOSED/BASE?uid?sub" READER
             ali | ldapurl="ldaps://127.0.0.1:SECURE/BASE?uid?sub" READER ldapcafile=STRANGER
             ali | ldapurl="ldap://127.0.0.1:PORT/BASE?uid?sub" READER ldaptls=1 ldapcafile=STRANGER
+            ali | ldapurl="ldaps://127.0.0.1:SECURE/BASE?uid?sub" READER ldapcafile=NAMESAKE
+            ali | ldapurl="ldap://127.0.0.1:PORT/BASE?uid?sub" READER ldaptls=1 ldapcafile=NAMESAKE
             ali | ldapurl="ldaps://localhost:SECURE/BASE?uid?sub" READER ldapcafile=AUTHORITY
             ali | ldapurl="ldap://localhost:PORT/BASE?uid?sub" READER ldaptls=1 ldapcafile=AUTHORITY
             """)
