@@ -5,7 +5,6 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Loopback ports for programs that bind their own. They lie below those that the system hands out,
@@ -16,15 +15,11 @@ public final class Ports {
   private static final int COUNT = 12_000;
   private static final int ATTEMPTS = 100;
 
-  /** Each process starts somewhere else, and does not come back to a port for a long time. */
-  private static final AtomicInteger NEXT =
-      new AtomicInteger(ThreadLocalRandom.current().nextInt(COUNT));
-
   private Ports() {}
 
   public static int free() throws IOException {
     for (int attempt = 1; ; attempt++) {
-      int port = FIRST + NEXT.getAndIncrement() % COUNT;
+      int port = FIRST + ThreadLocalRandom.current().nextInt(COUNT);
       try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
         return probe.getLocalPort();
       } catch (BindException taken) {

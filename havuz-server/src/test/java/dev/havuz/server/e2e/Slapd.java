@@ -41,7 +41,10 @@ final class Slapd implements AutoCloseable {
     TestAuthority.Issued identity =
         authority.issue(CertificateBuilder.Algorithm.rsa2048, "ldap", "127.0.0.1");
     port = Ports.free();
-    int securePort = Ports.free();
+    int securePort;
+    do {
+      securePort = Ports.free();
+    } while (securePort == port);
     facts.put("PORT", port);
     facts.put("SECURE", securePort);
     deaf.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
