@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.havuz.pool.Broker;
 import dev.havuz.pool.Cap;
 import dev.havuz.server.auth.ServerAuthenticator;
+import dev.havuz.server.catalog.CacheBudget;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Host;
@@ -99,6 +100,7 @@ public final class Pools implements AutoCloseable {
     configure(config, tls);
     every(TICK_MILLIS, broker::tick);
     every(UPKEEP_MILLIS, this::upkeep);
+    every(CacheBudget.PERIOD_MILLIS, this::trimCaches);
   }
 
   /** Adds a client to the pool that serves it. Returns null if there is no such database. */
@@ -389,6 +391,11 @@ public final class Pools implements AutoCloseable {
           }
         };
     timer.scheduleWithFixedDelay(guarded, millis, millis, TimeUnit.MILLISECONDS);
+  }
+
+  private void trimCaches() {
+    CacheBudget.enforce(
+        databases().stream().map(PooledDatabase::catalog).toList(), CacheBudget.TOTAL_BYTES);
   }
 
   private synchronized void upkeep() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy.Eviction;
 import dev.havuz.server.resource.Heap;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -33,7 +34,8 @@ public final class Catalog {
   /** Answers last this many times as long as they took to get, so a vast catalog costs little. */
   private static final int LIFE_PER_COST = 50;
 
-  private static final int MAX_ENTRIES = Heap.share(25, 8) / 512;
+  private static final int ENTRY_BYTES = 512;
+  private static final int MAX_ENTRIES = Heap.share(25, 8) / ENTRY_BYTES;
   private static final int MAX_SCAN_BYTES = Heap.share(8, 16);
   private static final int MAX_CACHED_SQL = 64 * 1024;
 
@@ -187,6 +189,27 @@ public final class Catalog {
     if (footprint.has(Effect.FOLDS_SETTING)) {
       hasFolding = true;
     }
+  }
+
+  long cachedBytes() {
+    return ENTRY_BYTES * sizeOf(entries) + sizeOf(scans);
+  }
+
+  /** Evicts from both caches alike. They may grow again. */
+  void trimTo(long bytes) {
+    long present = cachedBytes();
+    if (present > bytes) {
+      for (Cache<?, ?> cache : List.of(entries, scans)) {
+        Eviction<?, ?> eviction = cache.policy().eviction().orElseThrow();
+        long limit = eviction.getMaximum();
+        eviction.setMaximum(sizeOf(cache) * bytes / present);
+        eviction.setMaximum(limit);
+      }
+    }
+  }
+
+  private static long sizeOf(Cache<?, ?> cache) {
+    return cache.policy().eviction().orElseThrow().weightedSize().orElse(cache.estimatedSize());
   }
 
   /** Follows names from a statement through the code that they stand for. */
