@@ -95,21 +95,6 @@ public final class AuthQuery implements Borrower.Client {
     end(() -> outcome.failed(error));
   }
 
-  @Override
-  public int rank(Backend backend) {
-    return 0;
-  }
-
-  @Override
-  public boolean accepts(Backend backend) {
-    return true;
-  }
-
-  @Override
-  public boolean outwaitsOutage() {
-    return false;
-  }
-
   private void answered(
       List<List<@Nullable String>> rows, @Nullable ErrorResponse error, boolean lost) {
     if (error != null && lost && !over && ++attempts < MAX_ATTEMPTS) {

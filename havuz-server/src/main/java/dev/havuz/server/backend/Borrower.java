@@ -25,13 +25,19 @@ public final class Borrower extends Waiter<Backend> implements Runnable {
     void borrowFailed(ErrorResponse error);
 
     /** How well a backend suits; below zero, not at all. Must be quick. */
-    int rank(Backend backend);
+    default int rank(Backend backend) {
+      return 0;
+    }
 
     /** The last word on a backend that has been granted. If not, it is replaced by a new one. */
-    boolean accepts(Backend backend);
+    default boolean accepts(Backend backend) {
+      return true;
+    }
 
     /** Whether to wait while the server is down, rather than fail after a few seconds. */
-    boolean outwaitsOutage();
+    default boolean outwaitsOutage() {
+      return false;
+    }
 
     /** What to open for a replication client, which shares no backend. */
     default @Nullable WalSender walSender() {

@@ -26,8 +26,9 @@ public enum Chore {
   SET_FROM_HEX(
       "SELECT pg_catalog.set_config($1, pg_catalog.convert_from(pg_catalog.decode($2, 'hex'),"
           + " pg_catalog.getdatabaseencoding()), $3)"),
-  /** Brings a custom setting into being, without giving it a value. */
-  MARK("SELECT pg_catalog.set_config($1, NULL, false)"),
+  /** Brings a custom setting into being. One that a library defines may be beyond the user. */
+  MARK(
+      "SELECT pg_catalog.set_config($1, NULL, false) WHERE pg_catalog.current_setting($1, true) IS NULL"),
   CLOSE_CURSORS("CLOSE ALL"),
   UNLISTEN("UNLISTEN *"),
   DISCARD_TEMP("DISCARD TEMP"),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Replication;
 import dev.havuz.pgwire.SqlState;
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
 import dev.havuz.server.catalog.Footprint;
@@ -20,37 +21,75 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs a database's {@code connect_query} on a new backend. Every scrub would undo the settings
- * that it makes, a role among them, so they are read back for each fence to put in place again.
+ * that it or a login trigger makes, a role among them, so they are read back for each fence to put
+ * in place again.
  */
 final class ConnectQuery {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectQuery.class);
+  private static final int FIRST_WITH_LOGIN_TRIGGERS = 17;
+
+  /** A call of each, for the scanner. */
+  private static final String LOGIN_TRIGGERS =
+      "SELECT pg_catalog.concat('SELECT ', evtfoid::pg_catalog.regproc, '();')"
+          + " FROM pg_catalog.pg_event_trigger WHERE evtevent OPERATOR(pg_catalog.=) 'login'";
 
   private ConnectQuery() {}
 
   /** Calls {@code then} with null, or with why the backend has been closed. */
-  static void run(Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
-    if (backend.replication() == Replication.PHYSICAL) {
-      // Such a connection runs no SQL.
-      then.accept(null);
+  static void run(Backend backend, @Nullable String sql, Consumer<@Nullable ErrorResponse> then) {
+    if (backend.replication() != Replication.NONE
+        || backend.majorVersion() < FIRST_WITH_LOGIN_TRIGGERS) {
+      run(backend, "", sql, then);
       return;
     }
-    backend.fence().soil(Residue.STATEMENTS);
+    Errand errand = new Errand(backend, "looking for login triggers");
+    Errand.Rows calls = errand.new Rows();
+    errand.attempt(
+        LOGIN_TRIGGERS,
+        calls,
+        error -> {
+          if (backend.isOpen()) {
+            run(backend, Wire.toText(String.join("", calls.firstColumn())), sql, then);
+          } else {
+            then.accept(error);
+          }
+        });
+  }
+
+  private static void run(
+      Backend backend,
+      String triggers,
+      @Nullable String sql,
+      Consumer<@Nullable ErrorResponse> then) {
+    // A physical replication connection runs no SQL.
+    if (sql == null || backend.replication() == Replication.PHYSICAL) {
+      keepSettingsOf(backend, triggers, then);
+      return;
+    }
     new Errand(backend, "connect_query")
         .attempt(
             sql,
             error -> {
-              if (error == null && backend.replication() == Replication.LOGICAL) {
-                // It is never scrubbed, so nothing needs to be put back.
-                then.accept(null);
-              } else if (error == null) {
-                Scan scan = Scanner.scan(sql.getBytes(UTF_8), true);
-                Lookup.run(backend, List.of(scan), () -> readBack(backend, sql, scan, then));
+              if (error == null) {
+                keepSettingsOf(backend, triggers + sql, then);
               } else {
                 // PgBouncer logs this and goes on, but the query may be all that limits a role.
                 LOG.warn("{} connect_query failed: {}", backend, error.message());
                 fail(backend, error, then);
               }
             });
+  }
+
+  private static void keepSettingsOf(
+      Backend backend, String sql, Consumer<@Nullable ErrorResponse> then) {
+    // A replication connection is never scrubbed, so nothing needs to be put back.
+    if (sql.isEmpty() || backend.replication() != Replication.NONE) {
+      then.accept(null);
+      return;
+    }
+    backend.fence().soil(Residue.STATEMENTS);
+    Scan scan = Scanner.scan(sql.getBytes(UTF_8), true);
+    Lookup.run(backend, List.of(scan), () -> readBack(backend, sql, scan, then));
   }
 
   private static void readBack(

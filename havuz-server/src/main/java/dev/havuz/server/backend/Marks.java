@@ -1,9 +1,15 @@
 package dev.havuz.server.backend;
 
+import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.Wire;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The custom settings that the backends of one pool have come to know. Once set, such a setting
@@ -22,10 +28,14 @@ public final class Marks {
   /** After this many backends were replaced for clients that then set the name themselves. */
   private static final int EVIDENT = 5;
 
+  /** An invalid value, no privilege, a reserved name, and a setting that cannot change now. */
+  private static final Set<String> REFUSALS = Set.of("22023", "42501", "42602", "55P02");
+
   private final Map<String, Integer> wasted = new ConcurrentHashMap<>();
   private volatile Set<String> known = Set.of();
   private volatile Set<String> placeholders = Set.of();
   private volatile Set<String> examined = Set.of();
+  private Set<String> definedLate = Set.of();
   private volatile boolean readsCommitted;
 
   /** The union of two sets of marks; {@code marks} itself if that has them all. */
@@ -58,6 +68,28 @@ public final class Marks {
     return placeholders.containsAll(names);
   }
 
+  /**
+   * Finds the setting that an error is about, if it had passed for a placeholder. A library that is
+   * loaded on demand, as most extensions are, has then defined it on that backend.
+   */
+  public synchronized Optional<String> noteRefusal(ErrorResponse error) {
+    String message = REFUSALS.contains(error.sqlState()) ? Wire.lowerAscii(error.message()) : "";
+    Optional<String> refused =
+        Stream.concat(placeholders.stream(), definedLate.stream())
+            .filter(message::contains)
+            .min(
+                Comparator.<String>comparingInt(message::indexOf)
+                    .thenComparingInt(name -> -name.length()));
+    if (refused.isPresent()) {
+      definedLate = union(definedLate, Set.of(refused.get()));
+      placeholders =
+          placeholders.stream()
+              .filter(name -> !name.equals(refused.get()))
+              .collect(Collectors.toUnmodifiableSet());
+    }
+    return refused;
+  }
+
   /** Whether it is known of all these if they are placeholders. */
   boolean areExamined(Set<String> names) {
     return examined.containsAll(names);
@@ -65,7 +97,12 @@ public final class Marks {
 
   synchronized void noteExamined(Set<String> names, Set<String> foundPlaceholders) {
     examined = union(examined, names);
-    placeholders = union(placeholders, foundPlaceholders);
+    placeholders =
+        union(
+            placeholders,
+            foundPlaceholders.stream()
+                .filter(name -> !definedLate.contains(name))
+                .collect(Collectors.toSet()));
   }
 
   /** Whether the pool's transactions were last seen to be READ COMMITTED by default. */

@@ -179,12 +179,7 @@ final class Opening implements BackendLogin.Caller {
   }
 
   private void runConnectQuery(Backend backend) {
-    String connectQuery = settings.target().connectQuery();
-    if (connectQuery == null) {
-      pool.opened(backend);
-    } else {
-      ConnectQuery.run(backend, connectQuery, error -> prepared(backend, error));
-    }
+    ConnectQuery.run(backend, settings.target().connectQuery(), error -> prepared(backend, error));
   }
 
   private void prepared(Backend backend, @Nullable ErrorResponse error) {

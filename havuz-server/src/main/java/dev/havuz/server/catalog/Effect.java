@@ -45,7 +45,7 @@ public enum Effect {
   /** Makes or drops prepared statements. */
   PREPARES,
   SEEDS,
-  /** Loads a library or opens a link, which nothing but the end of the backend undoes. */
+  /** Starts what no scrub ends: a library, a link, a backup, an origin or a temporary slot. */
   LOADS,
   ADVANCES_SEQUENCE,
   /** Draws on a sequence that hands out several values at a time. */

@@ -445,7 +445,16 @@ public final class Scanner {
           act(Effect.LOCKS);
       case "pg_notify" -> act(Effect.NOTIFIES);
       case "setseed" -> act(Effect.SEEDS);
-      case "dblink_connect", "dblink_connect_u" -> act(Effect.LOADS);
+      case "dblink_connect",
+          "dblink_connect_u",
+          "pg_backup_start",
+          "pg_start_backup",
+          "pg_replication_origin_session_setup",
+          "pg_create_physical_replication_slot",
+          "pg_create_logical_replication_slot",
+          "pg_copy_physical_replication_slot",
+          "pg_copy_logical_replication_slot" ->
+          act(Effect.LOADS);
       case "pg_cancel_backend", "pg_terminate_backend" -> act(Effect.SIGNALS_BACKEND);
       case "pg_listening_channels", "txid_current", "pg_current_xact_id" -> act(Effect.ACTS);
       case "ts_stat", "ts_rewrite" -> act(Effect.RUNS_UNKNOWN_CODE);

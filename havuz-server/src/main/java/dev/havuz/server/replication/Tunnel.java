@@ -108,21 +108,6 @@ public final class Tunnel implements Connection.Listener, Borrower.Client, Backe
   }
 
   @Override
-  public int rank(Backend backend) {
-    return 0;
-  }
-
-  @Override
-  public boolean accepts(Backend backend) {
-    return true;
-  }
-
-  @Override
-  public boolean outwaitsOutage() {
-    return false;
-  }
-
-  @Override
   public Reply unsolicited() {
     return Reply.IGNORED;
   }

@@ -133,6 +133,13 @@ public final class Cluster implements Topology {
     return database.entry().target().routing();
   }
 
+  /** Only while the primary is away, since a faulty startup setting would set a replica aside. */
+  public boolean logsInOnReplicas() {
+    Host primary = primary();
+    Member member = primary == null ? null : member(primary);
+    return routing() == Routing.REPLICA && (member == null || member.report == null);
+  }
+
   public List<HostStatus> status() {
     return members().stream().map(this::status).toList();
   }

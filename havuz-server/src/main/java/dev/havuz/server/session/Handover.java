@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.Frame;
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Fence;
 import dev.havuz.server.backend.OwnNames;
@@ -124,9 +125,29 @@ final class Handover {
     }
   }
 
+  /** PostgreSQL too only warns when a library refuses what was set before it was loaded. */
+  private boolean dropsRefusedSetting(ErrorResponse error) {
+    String name = backend.pool().marks().noteRefusal(error).orElse(null);
+    boolean drops =
+        name != null
+            && guard.failedStage() == Guard.Stage.SETTINGS
+            && session.isGreeted()
+            && session.state().forget(name);
+    if (drops) {
+      ErrorResponse.writeNotice(
+          session.connection().out().buffer(),
+          "a library has refused a setting, which is reset: " + Wire.toText(error.message()));
+    }
+    return drops;
+  }
+
   private void failed(ErrorResponse error, boolean canceled) {
     backend.fenceFailed(error);
     if (backend.pool().isReplica()) {
+      session.requestDidNotRun(canceled);
+      return;
+    }
+    if (dropsRefusedSetting(error)) {
       session.requestDidNotRun(canceled);
       return;
     }

@@ -10,7 +10,7 @@ enum Pin {
   SETTING("setting that the login user cannot make"),
   COMPUTED_SETTING("setting with a computed name"),
   SEED("random seed"),
-  LIBRARY("loaded library or dblink connection"),
+  LIBRARY("state that no reset removes"),
   UNREAD("state that could not be read");
 
   private final String reason;

@@ -121,7 +121,11 @@ public final class Session implements Connection.Listener, Intake.Target {
     Map<String, String> known = requireNonNull(greeting).recall();
     if (known == null) {
       connection.out().flush();
-      needBackend();
+      if (pool.database().topology() instanceof Cluster cluster && cluster.logsInOnReplicas()) {
+        dispatch();
+      } else {
+        needBackend();
+      }
     } else {
       ready(known, BackendMessage.IDLE, false);
       relay();

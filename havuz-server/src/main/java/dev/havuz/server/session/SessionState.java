@@ -5,6 +5,8 @@ import dev.havuz.server.backend.Marks;
 import dev.havuz.server.catalog.Scan;
 import io.netty.buffer.ByteBuf;
 import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -58,6 +60,16 @@ final class SessionState {
           .filter(name -> settings.marks().contains(name) && !before.contains(name))
           .forEach(ofPool::replacedInVain);
     }
+  }
+
+  /** Forgets a custom setting, and says whether the session had it. */
+  boolean forget(String name) {
+    Map<String, String> values = new HashMap<>(settings.values());
+    Set<String> marks = new HashSet<>(settings.marks());
+    values.remove(name);
+    boolean had = marks.remove(name);
+    settings = new SessionSettings(values, marks);
+    return had;
   }
 
   void spared(Set<String> marks) {

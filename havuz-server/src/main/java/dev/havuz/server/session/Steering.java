@@ -234,8 +234,10 @@ final class Steering {
   /** The start of the SQL that the held message has or names; empty if there is none. */
   private String firstSql() {
     Frame message = new Frame();
-    session.connection().in().peek(message);
     try {
+      if (!session.connection().in().peek(message)) {
+        return "";
+      }
       BodyReader body = message.body();
       if (message.type() == FrontendMessage.PARSE || message.type() == FrontendMessage.BIND) {
         body.stringBytes();

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.wire.WireClient;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The settings that sessions start with, and the commands that change them or need a database. */
@@ -122,6 +124,24 @@ class DefaultsTest {
     havuz.database("app", "pool_size=1 connect_query='SELECT enter()'").start();
     assertThat(stateOfANewClient()).endsWith(" 7");
     assertThat(stateOfANewClient()).endsWith(" 7");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', limited 9MB 7", "connect_query='SET work_mem = 8192', limited 8MB 7"})
+  void whatALoginTriggerSetsHoldsForEveryClient(String options, String expected) {
+    try (ThrowawayPostgres recent = ThrowawayPostgres.builder().embedded().start()) {
+      recent.execute(
+          """
+          CREATE ROLE limited;
+          CREATE USER app IN ROLE limited;
+          CREATE FUNCTION "Greet"() RETURNS event_trigger LANGUAGE plpgsql
+            AS 'BEGIN SET work_mem = 9216; SET app.tenant = 7; SET ROLE limited; END';
+          CREATE EVENT TRIGGER greet ON login EXECUTE FUNCTION "Greet"()
+          """);
+      havuz.database("app", recent.port(), "dbname=postgres pool_size=1 " + options).start();
+
+      assertThat(List.of(stateOfANewClient(), stateOfANewClient())).containsOnly(expected);
+    }
   }
 
   @Test

@@ -142,6 +142,22 @@ class FailoverTest {
     }
   }
 
+  @Test
+  void aReadOnlyEntryTakesLoginsWhileThePrimaryIsDown() {
+    try (ReplicaSet set = new ReplicaSet(1, SCHEMA);
+        TestHavuz havuz = set.havuz("routing=replica").start()) {
+      await().until(() -> !havuz.admin("SHOW HOSTS").rows().isEmpty());
+      await().until(() -> "up".equals(shown(havuz, set.server(1).port(), "health")));
+      set.server(0).kill();
+      await().until(() -> "down".equals(shown(havuz, set.server(0).port(), "health")));
+
+      try (WireClient client = havuz.client().parameter("TimeZone", "asia/tokyo").connect()) {
+        assertThat(client.parameters()).containsEntry("TimeZone", "Asia/Tokyo");
+        assertThat(client.query(WHERE).value()).isEqualTo(set.port(1));
+      }
+    }
+  }
+
   /** Clients that insert ever new numbers, and connect again when they are cut off. */
   private static final class Writers implements AutoCloseable {
     /** The port of the server that took each number. */

@@ -106,7 +106,7 @@ class PinTest {
     String backend;
     try (WireClient client = superuser.connect()) {
       client.query("LOAD 'plpgsql'").orThrow();
-      awaitPin("loaded library or dblink connection");
+      awaitPin("state that no reset removes");
       backend = Probes.backendOf(client);
     }
     Probes.awaitGone(backend);
@@ -119,13 +119,27 @@ class PinTest {
     String target = "host=127.0.0.1 user=postgres port=" + SharedPostgres.server().port();
     try (WireClient client = superuser.connect()) {
       client.query("SELECT dblink_connect('own', '" + target + "')").orThrow();
-      awaitPin("loaded library or dblink connection");
+      awaitPin("state that no reset removes");
       assertThat(client.query("SELECT dblink_get_connections()").value()).isEqualTo("{own}");
     }
     try (WireClient next = superuser.connect()) {
       assertThat(next.query("SELECT dblink_get_connections() IS NULL").value()).isEqualTo("t");
     } finally {
       SharedPostgres.server().execute("app", "DROP EXTENSION dblink");
+    }
+  }
+
+  @Test
+  void aReplicationOriginMarksNobodyElsesWrites() {
+    SharedPostgres.server().execute("SELECT pg_replication_origin_create('own')");
+    WireClient.Builder superuser = havuz.password("postgres", "").start().client().user("postgres");
+    String isSetUp = "SELECT pg_replication_origin_session_is_setup()";
+    try (WireClient client = superuser.connect()) {
+      client.query("SELECT pg_replication_origin_session_setup('own')").orThrow();
+      assertThat(client.query(isSetUp).value()).isEqualTo("t");
+    }
+    try (WireClient next = superuser.connect()) {
+      assertThat(next.query(isSetUp).value()).isEqualTo("f");
     }
   }
 

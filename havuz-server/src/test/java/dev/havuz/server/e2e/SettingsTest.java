@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.Reply;
 import dev.havuz.testkit.wire.WireClient;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,41 @@ class SettingsTest {
       script.query(command).query(STATE);
     }
     return script;
+  }
+
+  @Test
+  void aRefusedAttemptAtALibrarysSettingLeavesNoTrace() {
+    try (TestHavuz havuz =
+            new TestHavuz().database("app", "connect_query='DO $$BEGIN END$$'").start();
+        WireClient client = havuz.client().connect()) {
+      assertThat(client.query("SET plpgsql.variable_conflict = error").sqlState())
+          .isEqualTo("42501");
+      client.query("SELECT").orThrow();
+      havuz.admin("RECONNECT").orThrow();
+
+      assertThat(client.query("SELECT 1").value()).isEqualTo("1");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"plpgsql.print_strict_params = 'maybe'", "plpgsql.variable_conflict = 'error'"})
+  void aValueThatALibraryRefusesOnceItIsLoadedIsDroppedWithANotice(String assignment) {
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient client = havuz.client().connect();
+        WireClient loader = havuz.client().connect()) {
+      client.query("SET app.tenant = 7; SET " + assignment).orThrow();
+      loader.query("DO 'BEGIN END'").orThrow();
+
+      Reply next = client.query("SHOW app.tenant");
+
+      assertThat(next.value()).isEqualTo("7");
+      assertThat(next.ofType('N'))
+          .singleElement()
+          .satisfies(notice -> assertThat(notice.fields().get('M')).contains("plpgsql."));
+      client.query("DO 'BEGIN END'").orThrow();
+      assertThat(client.query("SET " + assignment).sqlState()).isIn("22023", "42501");
+    }
   }
 
   @Test
