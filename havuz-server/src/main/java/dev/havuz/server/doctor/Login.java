@@ -14,7 +14,8 @@ import java.util.stream.Collectors;
 /**
  * A user as whom the pools of a database can log in.
  *
- * @param role whose rights its sessions have, which a {@code connect_query} may have changed
+ * @param role whose rights its sessions have, which ALTER ROLE or a {@code connect_query} may have
+ *     changed
  * @param servesApplication whether the configuration names it for ordinary clients
  * @param shared whether all of those clients arrive as this one
  * @param switchesRole whether it is a member of a role that clients could SET
@@ -23,12 +24,23 @@ record Login(
     String name, String role, boolean servesApplication, boolean shared, boolean switchesRole) {
   private static final String FIND =
       """
+      WITH login AS (
+        SELECT r.oid, rolname, rolsuper, coalesce(nullif(
+          (SELECT substr(item, 6) FROM pg_db_role_setting s, unnest(s.setconfig) item
+           WHERE item LIKE 'role=%' AND s.setrole IN (0, r.oid)
+             AND s.setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+             AND (item = 'role=none' OR EXISTS (
+               SELECT FROM pg_roles target
+               WHERE target.rolname = substr(item, 6) AND pg_has_role(r.oid, target.oid, 'MEMBER')))
+           ORDER BY s.setrole DESC, s.setdatabase DESC LIMIT 1), 'none'), rolname) AS starts_as
+        FROM pg_roles r WHERE rolcanlogin)
       SELECT rolname,
-        CASE WHEN current_user <> session_user THEN current_user ELSE rolname END,
+        CASE WHEN current_user <> (SELECT starts_as FROM login WHERE rolname = session_user)
+          THEN current_user ELSE starts_as END,
         rolsuper OR EXISTS (
           SELECT FROM pg_auth_members WHERE member = r.oid AND roleid::regrole::text !~ '^pg_')
-      FROM pg_roles r
-      WHERE rolcanlogin AND has_database_privilege(r.oid, current_database(), 'CONNECT')
+      FROM login r
+      WHERE has_database_privilege(r.oid, current_database(), 'CONNECT')
         AND (rolname = ANY ($1::name[]) OR $2::boolean)
       ORDER BY 1""";
 

@@ -27,14 +27,18 @@ final class PolicyCode {
   private static final Set<String> SESSION_ROLE = Set.of("session_user");
   private static final Set<String> SETTINGS = Set.of("current_setting", "pg_settings");
 
+  /** An extension's own tables, such as pg_cron's, hold no tenants. */
   private static final String POLICIES =
       """
       SELECT quote_ident(polname), polrelid::regclass::text,
         concat_ws(' and ', pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
       FROM pg_policy
-      WHERE 0 = ANY (polroles) OR EXISTS (
-        SELECT FROM pg_roles r, unnest(polroles) target
-        WHERE rolname = ANY ($1::name[]) AND pg_has_role(r.oid, nullif(target, 0), 'MEMBER'))
+      WHERE (0 = ANY (polroles) OR EXISTS (
+          SELECT FROM pg_roles r, unnest(polroles) target
+          WHERE rolname = ANY ($1::name[]) AND pg_has_role(r.oid, nullif(target, 0), 'MEMBER')))
+        AND NOT EXISTS (
+          SELECT FROM pg_depend
+          WHERE classid = 'pg_class'::regclass AND objid = polrelid AND deptype = 'e')
       ORDER BY 2, 1""";
 
   /** A body that is written as BEGIN ATOMIC has no source. */
@@ -84,16 +88,21 @@ final class PolicyCode {
       return;
     }
     boolean maySwitch = !onSession && login.switchesRole();
+    // As in: tenant = current_setting('app.tenant') OR current_user = 'admin'
+    boolean alsoOnSetting = !Collections.disjoint(reached, SETTINGS);
     report.add(
         Kind.POLICY_ON_SHARED_LOGIN,
-        Severity.seriousIf(!maySwitch),
+        Severity.seriousIf(!maySwitch && !alsoOnSetting),
         "policy " + policy.text(0) + " on " + policy.text(1) + " in " + site,
         policy.text(2)
             + " rests on "
             + (onSession ? "session_user" : "current_user")
             + ", and every client logs in to the server as "
             + login.name()
-            + (maySwitch ? ". It tells tenants apart only if each of them runs SET ROLE." : "."),
+            + (maySwitch ? ". It tells tenants apart only if each of them runs SET ROLE." : ".")
+            + (alsoOnSetting
+                ? " It also reads a setting, which may be what tells them apart."
+                : ""),
         "Compare with current_setting('app.tenant_id'), or give each tenant a login of its own.");
   }
 

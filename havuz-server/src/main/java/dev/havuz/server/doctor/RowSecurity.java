@@ -7,12 +7,20 @@ import java.util.List;
 
 /** Finds the ways by which a pool's login gets around the row policies. */
 final class RowSecurity {
-  /** The roles that the logins in $1 have or can take. What a superuser can do is said once. */
+  /**
+   * The roles that the logins in $1 have or can take, and the relations that those can name. What a
+   * superuser can do is said once.
+   */
   private static final String ACTORS =
       """
       WITH RECURSIVE actor AS MATERIALIZED (
         SELECT r.oid FROM pg_roles r WHERE rolname = ANY ($1::name[]) AND NOT rolsuper
-        UNION SELECT m.roleid FROM pg_auth_members m JOIN actor a ON m.member = a.oid)
+        UNION SELECT m.roleid FROM pg_auth_members m JOIN actor a ON m.member = a.oid),
+      usable AS NOT MATERIALIZED (
+        SELECT c.oid FROM pg_class c WHERE EXISTS (
+          SELECT FROM actor a WHERE has_schema_privilege(a.oid, c.relnamespace, 'USAGE')
+            AND (has_any_column_privilege(a.oid, c.oid, 'SELECT, INSERT, UPDATE')
+              OR has_table_privilege(a.oid, c.oid, 'DELETE'))))
       """;
 
   private static final String BYPASSING_LOGINS =
@@ -25,6 +33,17 @@ final class RowSecurity {
         OR NOT c.relforcerowsecurity AND pg_has_role(r.oid, c.relowner, 'USAGE'))
       WHERE r.rolname = ANY ($1::name[])
       GROUP BY 1, 3, 4 ORDER BY 1""";
+
+  /** Neither attribute is inherited, but SET ROLE gives it. */
+  private static final String BYPASSING_ROLES =
+      """
+      SELECT quote_ident(l.rolname), string_agg(quote_ident(r.rolname), ', ' ORDER BY r.rolname)
+      FROM pg_roles l JOIN pg_roles r ON pg_has_role(l.oid, r.oid, 'MEMBER')
+      WHERE l.rolname = ANY ($1::name[]) AND NOT l.rolsuper AND NOT l.rolbypassrls
+        AND EXISTS (SELECT FROM pg_class c WHERE c.relrowsecurity AND (r.rolsuper
+          OR r.rolbypassrls AND has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE')
+          OR r.oid = c.relowner AND NOT c.relforcerowsecurity AND NOT pg_has_role(l.oid, r.oid, 'USAGE')))
+      GROUP BY 1 ORDER BY 1""";
 
   private static final String NOT_ENABLED =
       """
@@ -47,7 +66,7 @@ final class RowSecurity {
               WHERE CASE WHEN option_name = 'security_invoker' THEN option_value::boolean END)),
           reached (oid, stored) AS (
             SELECT v.oid, CASE WHEN relkind = 'm' THEN v.oid END FROM definer v
-            WHERE EXISTS (SELECT FROM actor a WHERE has_any_column_privilege(a.oid, v.oid, 'SELECT'))
+            WHERE EXISTS (SELECT FROM usable u WHERE u.oid = v.oid)
             UNION
             SELECT c.oid, coalesce(stored, CASE WHEN c.relkind = 'm' THEN c.oid END)
             FROM reached r JOIN reads ON viewer = r.oid JOIN pg_class c ON c.oid = viewed
@@ -69,8 +88,20 @@ final class RowSecurity {
             UNION SELECT root, inhrelid FROM below b JOIN pg_inherits ON inhparent = b.oid)
           SELECT root::regclass, count(*), min(c.oid::regclass::text)
           FROM below b JOIN pg_class c ON c.oid = b.oid AND NOT c.relrowsecurity
-          WHERE EXISTS (SELECT FROM actor a WHERE has_any_column_privilege(a.oid, c.oid, 'SELECT'))
+          WHERE EXISTS (SELECT FROM usable u WHERE u.oid = c.oid)
           GROUP BY root ORDER BY 3""";
+
+  private static final String BYPASSING_PARENTS =
+      ACTORS
+          + """
+          , above (leaf, oid) AS (
+            SELECT inhrelid, inhparent FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+            WHERE c.relrowsecurity
+            UNION SELECT leaf, inhparent FROM above a JOIN pg_inherits ON inhrelid = a.oid)
+          SELECT c.oid::regclass::text, min(leaf::regclass::text)
+          FROM above a JOIN pg_class c ON c.oid = a.oid AND NOT c.relrowsecurity
+          WHERE EXISTS (SELECT FROM usable u WHERE u.oid = c.oid)
+          GROUP BY 1 ORDER BY 1""";
 
   private final Site site;
   private final List<Login> logins;
@@ -86,9 +117,11 @@ final class RowSecurity {
     RowSecurity security = new RowSecurity(site, logins, report);
     String roles = Login.roles(logins);
     site.ask(BYPASSING_LOGINS, roles).forEach(security::bypassingLogin);
+    site.ask(BYPASSING_ROLES, roles).forEach(security::bypassingRole);
     site.ask(NOT_ENABLED).forEach(security::notEnabled);
     site.ask(BYPASSING_VIEWS, roles).forEach(security::bypassingView);
     site.ask(BYPASSING_PARTITIONS, roles).forEach(security::bypassingPartition);
+    site.ask(BYPASSING_PARENTS, roles).forEach(security::bypassingParent);
   }
 
   private void bypassingLogin(Site.Row row) {
@@ -122,6 +155,15 @@ final class RowSecurity {
         fix);
   }
 
+  private void bypassingRole(Site.Row row) {
+    report.add(
+        Kind.LOGIN_BYPASSES_POLICIES,
+        Severity.WARNING,
+        "login " + row.text(0) + " in " + site,
+        "Any of its clients gets around the policies with SET ROLE to: " + row.text(1) + ".",
+        "Unless that is meant: REVOKE " + row.text(1) + " FROM " + row.text(0) + ";");
+  }
+
   private void notEnabled(Site.Row row) {
     report.add(
         Kind.POLICIES_NOT_ENABLED,
@@ -149,6 +191,19 @@ final class RowSecurity {
             : "Give it an owner to whom they apply, or from PostgreSQL 15: ALTER VIEW "
                 + row.text(0)
                 + " SET (security_invoker = true);");
+  }
+
+  private void bypassingParent(Site.Row row) {
+    report.add(
+        Kind.PARTITION_BYPASSES_POLICIES,
+        Severity.SERIOUS,
+        "table " + row.text(0) + " in " + site,
+        "It has no row-level security, and the policies of "
+            + row.text(1)
+            + " do not cover rows that are read through it.",
+        "Give it the same policies, and: ALTER TABLE "
+            + row.text(0)
+            + " ENABLE ROW LEVEL SECURITY;");
   }
 
   private void bypassingPartition(Site.Row row) {

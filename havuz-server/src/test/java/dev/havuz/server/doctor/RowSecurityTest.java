@@ -9,8 +9,10 @@ import static dev.havuz.server.doctor.Finding.Severity.SERIOUS;
 import static dev.havuz.server.doctor.Finding.Severity.WARNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.havuz.server.auth.Secret;
 import dev.havuz.server.doctor.Finding.Kind;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -84,6 +86,67 @@ class RowSecurityTest {
     sql("GRANT SELECT ON events_1 TO app");
     assertThat(only(clinic.examine(), Kind.PARTITION_BYPASSES_POLICIES, SERIOUS).evidence())
         .contains("public.events_1");
+  }
+
+  @Test
+  void aPartitionsPoliciesDoNotCoverItsParent() throws Exception {
+    sql(
+        """
+        CREATE TABLE everything (LIKE orders) PARTITION BY LIST (id);
+        ALTER TABLE everything ATTACH PARTITION orders DEFAULT""");
+    assertThat(clinic.examine().findings()).isEmpty();
+
+    sql("GRANT SELECT ON everything TO app");
+    assertThat(tenants("SELECT id FROM everything").findings())
+        .extracting(Finding::kind)
+        .containsExactly(Kind.PARTITION_BYPASSES_POLICIES, Kind.TENANTS_SHARE_ROWS);
+  }
+
+  @Test
+  void aViewCountsIfItCanBeNamedAndUsedInAnyWay() throws Exception {
+    sql("GRANT DELETE ON audit TO app");
+    only(clinic.examine(), Kind.VIEW_BYPASSES_POLICIES, SERIOUS);
+
+    sql("REVOKE ALL ON SCHEMA public FROM public");
+    assertThat(clinic.examine().findings()).isEmpty();
+  }
+
+  @Test
+  void aRoleThatALoginCanTakeOrStartsWithCounts() throws Exception {
+    sql("CREATE ROLE service BYPASSRLS ROLE app");
+    try {
+      sql("GRANT SELECT ON orders TO service");
+      assertThat(only(clinic.examine(), Kind.LOGIN_BYPASSES_POLICIES, WARNING).fix())
+          .endsWith("REVOKE service FROM app;");
+
+      sql("ALTER ROLE app SET role = service");
+      only(clinic.examine(), Kind.LOGIN_BYPASSES_POLICIES, SERIOUS);
+      Doctor.Options asClerk =
+          new Doctor.Options(
+              null,
+              "clerk",
+              new Secret.Plain("other"),
+              1,
+              Duration.ofHours(1),
+              Duration.ofSeconds(30),
+              null);
+      only(Doctor.examine(clinic.config(SHOP, ""), asClerk), Kind.LOGIN_BYPASSES_POLICIES, SERIOUS);
+    } finally {
+      sql("DROP OWNED BY service; DROP ROLE service");
+    }
+  }
+
+  @Test
+  void anExemptionForAnotherUserIsNotSeriousAndAnExtensionsPolicyIsNoFinding() throws Exception {
+    sql("ALTER POLICY own ON orders USING (tenant = tenant() OR current_user = 'clerk')");
+    only(clinic.examine(), Kind.POLICY_ON_SHARED_LOGIN, WARNING);
+
+    sql("ALTER EXTENSION plpgsql ADD TABLE orders");
+    try {
+      assertThat(clinic.examine().findings()).isEmpty();
+    } finally {
+      sql("ALTER EXTENSION plpgsql DROP TABLE orders");
+    }
   }
 
   @Test
