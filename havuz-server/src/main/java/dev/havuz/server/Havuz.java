@@ -17,7 +17,7 @@ import dev.havuz.server.client.Listeners;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Settings;
-import dev.havuz.server.monitor.Monitor;
+import dev.havuz.server.monitor.PoolWatch;
 import dev.havuz.server.net.Transport;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.routing.Fleet;
@@ -82,7 +82,7 @@ public final class Havuz implements Control, AutoCloseable {
     clients = new Clients(pools, hashers, config, tls.client());
     maintenance = new Maintenance(control, pools, clients);
     Statistics statistics = new Statistics(pools);
-    Monitor monitor = new Monitor(pools, clients);
+    PoolWatch monitor = new PoolWatch(pools, clients);
     AdminConsole console = new AdminConsole(this, statistics, monitor, pools, clients);
     try {
       if (config.get(Settings.HTTP_LISTEN).isPresent()) {
@@ -95,7 +95,7 @@ public final class Havuz implements Control, AutoCloseable {
       throw e;
     }
     control.every(STATS_CHECK, () -> statistics.tick(this.config).ifPresent(supervisor::status));
-    control.every(Monitor.TICK, () -> monitor.tick(this.config));
+    control.every(PoolWatch.TICK, () -> monitor.tick(this.config));
     config.warnings().forEach(LOG::warn);
     LOG.info("process up: {}, {} threads on {}", Version.FULL, threads, transport.name());
   }

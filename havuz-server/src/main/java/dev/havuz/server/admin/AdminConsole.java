@@ -9,7 +9,7 @@ import dev.havuz.server.client.Clients;
 import dev.havuz.server.client.Console;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Settings;
-import dev.havuz.server.monitor.Monitor;
+import dev.havuz.server.monitor.PoolWatch;
 import dev.havuz.server.observe.Counter;
 import java.util.List;
 import java.util.Locale;
@@ -56,7 +56,7 @@ public final class AdminConsole implements Console {
   private final Views views;
 
   public AdminConsole(
-      Control control, Statistics statistics, Monitor monitor, Pools pools, Clients clients) {
+      Control control, Statistics statistics, PoolWatch monitor, Pools pools, Clients clients) {
     this.control = control;
     this.maintenance = control.maintenance();
     this.statistics = statistics;

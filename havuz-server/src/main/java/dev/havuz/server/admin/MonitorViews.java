@@ -6,7 +6,7 @@ import dev.havuz.server.client.Client;
 import dev.havuz.server.monitor.Advice;
 import dev.havuz.server.monitor.Holder;
 import dev.havuz.server.monitor.Leak;
-import dev.havuz.server.monitor.Monitor;
+import dev.havuz.server.monitor.PoolWatch;
 import java.util.List;
 import java.util.function.Function;
 
@@ -16,7 +16,7 @@ final class MonitorViews {
 
   private MonitorViews() {}
 
-  static Table<?> holders(Monitor monitor) {
+  static Table<?> holders(PoolWatch monitor) {
     return who(monitor.holders(), holder -> holder)
         .text("state", holder -> holder.loan().state())
         .add("age_ms", ColumnType.INT8, holder -> holder.age().toMillis())
@@ -25,7 +25,7 @@ final class MonitorViews {
         .text("statement", holder -> holder.loan().statement());
   }
 
-  static Table<?> leaks(Monitor monitor) {
+  static Table<?> leaks(PoolWatch monitor) {
     return who(monitor.leaks(), Leak::holder)
         .text("reason", Leak::reason)
         .integer("age", leak -> leak.age().toSeconds())
@@ -47,7 +47,7 @@ final class MonitorViews {
         .text("inert", total -> total.inert() == null ? null : ProcessViews.yesOrNo(total.inert()));
   }
 
-  static Table<?> advice(Monitor monitor) {
+  static Table<?> advice(PoolWatch monitor) {
     return new Table<>(monitor.advice())
         .text("database", Advice::database)
         .text("user", Advice::user)

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.havuz.server.backend.Pools;
 import dev.havuz.server.client.Clients;
-import dev.havuz.server.monitor.Monitor;
+import dev.havuz.server.monitor.PoolWatch;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
@@ -30,7 +30,7 @@ final class Views {
 
   private final SortedMap<String, Supplier<Table<?>>> views = new TreeMap<>();
 
-  Views(Control control, Statistics statistics, Monitor monitor, Pools pools, Clients clients) {
+  Views(Control control, Statistics statistics, PoolWatch monitor, Pools pools, Clients clients) {
     views.put("version", () -> Table.of("version", Version.FULL));
     views.put("state", () -> ProcessViews.state(pools));
     views.put("config", () -> ProcessViews.config(control.config()));

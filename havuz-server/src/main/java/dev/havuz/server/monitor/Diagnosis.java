@@ -19,25 +19,25 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 
 /**
- * Reads the {@link History} of one pool. A queue is blamed on the size of the pool only when
+ * Reads the {@link Samples} of one pool. A queue is blamed on the size of the pool only when
  * nothing else explains where the backends' time goes.
  */
 final class Diagnosis {
 
-  private final History history;
+  private final Samples samples;
   private final Sizing<Sample> sizing;
   private final boolean queueing;
   private final List<Advice> found = new ArrayList<>();
 
-  Diagnosis(History history) {
-    this.history = history;
-    this.sizing = history.sizing();
+  Diagnosis(Samples samples) {
+    this.samples = samples;
+    this.sizing = samples.sizing();
     this.queueing = sizing.isQueueing();
   }
 
   /** A backend whose server should be asked about locks, if the answer would matter. */
   Optional<Backend> suspect() {
-    return history
+    return samples
         .longest(holder -> holder.loan().state() == Loan.State.ACTIVE)
         .filter(holder -> queueing || sizing.matters(Sample::slow))
         .map(holder -> holder.loan().backend());
@@ -89,7 +89,7 @@ final class Diagnosis {
 
   /** Says nothing of trouble that is over, for which nobody can be named. */
   private void blame(Kind kind, ToIntFunction<Sample> part, Predicate<Holder> test, String doing) {
-    history
+    samples
         .longest(test)
         .filter(holder -> sizing.matters(part))
         .ifPresent(
@@ -108,7 +108,7 @@ final class Diagnosis {
   }
 
   private void tooSmall() {
-    boolean sessions = history.pool().settings().mode() == PoolMode.SESSION;
+    boolean sessions = samples.pool().settings().mode() == PoolMode.SESSION;
     add(
         Kind.POOL_TOO_SMALL,
         "%sOn average %.1f backends were lent, of a pool_size of %d, %s.",
@@ -122,7 +122,7 @@ final class Diagnosis {
 
   private void tooLarge() {
     OptionalInt smaller = sizing.smallerSize();
-    if (history.whole() && smaller.isPresent()) {
+    if (samples.whole() && smaller.isPresent()) {
       add(
           Kind.POOL_TOO_LARGE,
           "%d backends stayed open, no more than %d were seen in use, and nobody waited. A pool_size of %d would leave room for twice that.",
@@ -134,7 +134,7 @@ final class Diagnosis {
 
   private void sessionTenant() {
     String names =
-        history.samples().stream()
+        samples.all().stream()
             .flatMap(sample -> sample.sessionSettings().stream())
             .distinct()
             .sorted()
@@ -160,7 +160,7 @@ final class Diagnosis {
 
   @FormatMethod
   private void add(Kind kind, String evidence, Object... values) {
-    BackendPool pool = history.pool();
+    BackendPool pool = samples.pool();
     found.add(
         new Advice(
             pool.database().name(),

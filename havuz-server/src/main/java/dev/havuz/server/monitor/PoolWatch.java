@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 /**
  * Looks at every pool and client 60 times in a {@code stats_period}. One thread ticks; any may ask.
  */
-public final class Monitor {
+public final class PoolWatch {
   /** How often {@link #tick} is to be called, and so the least time between two looks. */
   public static final Duration TICK = Duration.ofMillis(200);
 
@@ -37,10 +37,10 @@ public final class Monitor {
   private final Clients clients;
   private final Leaks leaks = new Leaks();
   private final LockInquiries locks = new LockInquiries();
-  private volatile Map<BackendPool, History> histories = Map.of();
+  private volatile Map<BackendPool, Samples> recent = Map.of();
   private long ticks;
 
-  public Monitor(Pools pools, Clients clients) {
+  public PoolWatch(Pools pools, Clients clients) {
     this.pools = pools;
     this.clients = clients;
   }
@@ -64,9 +64,9 @@ public final class Monitor {
   /** May ask servers about locks, and takes two seconds at most. */
   public CompletableFuture<List<Advice>> advice() {
     List<CompletableFuture<List<Advice>>> parts =
-        histories.values().stream()
-            .filter(history -> history.samples().size() >= MIN_SAMPLES)
-            .sorted(Comparator.comparing(History::longestWait).reversed())
+        recent.values().stream()
+            .filter(samples -> samples.all().size() >= MIN_SAMPLES)
+            .sorted(Comparator.comparing(Samples::longestWait).reversed())
             .map(this::advise)
             .toList();
     return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
@@ -78,9 +78,9 @@ public final class Monitor {
                     .toList());
   }
 
-  private CompletableFuture<List<Advice>> advise(History history) {
-    Diagnosis diagnosis = new Diagnosis(history);
-    Duration period = history.pool().settings().config().get(Settings.STATS_PERIOD);
+  private CompletableFuture<List<Advice>> advise(Samples samples) {
+    Diagnosis diagnosis = new Diagnosis(samples);
+    Duration period = samples.pool().settings().config().get(Settings.STATS_PERIOD);
     return diagnosis
         .suspect()
         .map(backend -> locks.about(backend, period))
@@ -96,17 +96,17 @@ public final class Monitor {
     Map<BackendPool, List<Holder>> byPool =
         holders.stream().collect(Collectors.groupingBy(Holder::pool));
     Map<BackendPool, Set<String>> settings = sessionSettings(connected);
-    Map<BackendPool, History> next = new HashMap<>();
+    Map<BackendPool, Samples> next = new HashMap<>();
     // A queue at a paused pool says nothing about it.
     for (BackendPool pool : pools.isPaused() ? List.<BackendPool>of() : pools.pools()) {
       if (!pool.database().isPaused() && !pool.isObsolete()) {
         List<Holder> own = byPool.getOrDefault(pool, List.of());
         Sample sample =
             Sample.of(pool.slots().status(), own, settings.getOrDefault(pool, Set.of()));
-        next.put(pool, histories.getOrDefault(pool, History.of(pool)).with(sample, own, length));
+        next.put(pool, recent.getOrDefault(pool, Samples.of(pool)).with(sample, own, length));
       }
     }
-    histories = next;
+    recent = next;
   }
 
   private static Map<BackendPool, Set<String>> sessionSettings(List<Client> connected) {

@@ -14,25 +14,25 @@ import java.util.function.Predicate;
  * @param whole whether they span a whole {@code stats_period}
  * @param holders at the last look
  */
-record History(BackendPool pool, List<Sample> samples, boolean whole, List<Holder> holders) {
-  static History of(BackendPool pool) {
-    return new History(pool, List.of(), false, List.of());
+record Samples(BackendPool pool, List<Sample> all, boolean whole, List<Holder> holders) {
+  static Samples of(BackendPool pool) {
+    return new Samples(pool, List.of(), false, List.of());
   }
 
-  History with(Sample sample, List<Holder> present, int length) {
+  Samples with(Sample sample, List<Holder> present, int length) {
     List<Sample> next =
-        new ArrayList<>(samples.subList(Math.max(0, samples.size() + 1 - length), samples.size()));
+        new ArrayList<>(all.subList(Math.max(0, all.size() + 1 - length), all.size()));
     // A quiet pool keeps one object, however many times it is looked at.
-    next.add(!samples.isEmpty() && last().equals(sample) ? last() : sample);
-    return new History(pool, next, next.size() == length, present);
+    next.add(!all.isEmpty() && last().equals(sample) ? last() : sample);
+    return new Samples(pool, next, next.size() == length, present);
   }
 
   Sample last() {
-    return samples.get(samples.size() - 1);
+    return all.get(all.size() - 1);
   }
 
   Sizing<Sample> sizing() {
-    return new Sizing<>(samples, pool.settings().limits().size());
+    return new Sizing<>(all, pool.settings().limits().size());
   }
 
   Duration longestWait() {
