@@ -16,11 +16,14 @@ final class Redaction {
   private final StringBuilder text = new StringBuilder();
   private boolean atStart = true;
 
-  /** Whether this is a SET or an ALTER, and how far into its {@code SET name = value} we are. */
+  /** Whether this statement can have a {@code SET name = value}, and how far into that we are. */
   private boolean maySet;
 
   private boolean afterSet;
   private boolean inSettingValue;
+
+  /** Whether a TRUE or FALSE here would be part of IS TRUE or the like. */
+  private boolean inTest;
 
   private Redaction(SqlLexer lexer) {
     this.lexer = lexer;
@@ -62,14 +65,16 @@ final class Redaction {
     return token == Token.STRING
         || token == Token.NUMBER
         || token == Token.UNREADABLE
+        || (!inTest && (lexer.is("true") || lexer.is("false")))
         || (inSettingValue && token.isIdentifier());
   }
 
   /** The value of a setting needs no quotes, and so can look like a name. */
   private void follow(Token token) {
     if (atStart) {
-      maySet = lexer.is("set") || lexer.is("alter");
+      maySet = lexer.is("set") || lexer.is("alter") || lexer.is("create");
     }
+    inTest = lexer.is("is") || (inTest && lexer.is("not"));
     atStart = token == Token.SEMICOLON;
     inSettingValue =
         !atStart && (inSettingValue || (afterSet && (lexer.is("=") || lexer.is("to"))));

@@ -140,6 +140,11 @@ final class Meter {
     }
   }
 
+  /** A value that was quoted wrongly looks like a name, so the statement is not fit to be shown. */
+  void misspelled() {
+    running = Scan.UNKNOWN;
+  }
+
   void received(long bytes) {
     progress++;
     if (bytes > 0) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** An answer that goes to the client. Subclasses add bookkeeping, or hold parts of it back. */
 class Relayed implements Reply {
   private static final Set<String> UNDEFINED_FUNCTION_OR_TABLE = Set.of("42883", "42P01");
+  private static final Set<String> SYNTAX_OR_UNDEFINED_COLUMN = Set.of("42601", "42703");
 
   protected final Lease lease;
 
@@ -32,6 +33,9 @@ class Relayed implements Reply {
     lease.errorRelayed(error);
     if (UNDEFINED_FUNCTION_OR_TABLE.contains(error.sqlState())) {
       lease.session().meter().namedNothing();
+    }
+    if (SYNTAX_OR_UNDEFINED_COLUMN.contains(error.sqlState())) {
+      lease.session().meter().misspelled();
     }
     if (message.isOversized() && destination() != null) {
       return true;

@@ -24,6 +24,8 @@ class QueriesTest {
           SELECT f(a, 1) FROM t WHERE id IN (1, 2,3, 'four')        | SELECT f(a, ?) FROM t WHERE id IN (?, ...)
           SET app.tenant = secret; UPDATE t SET a = b               | SET app.tenant = ?; UPDATE t SET a = b
           ALTER ROLE r SET app.key TO "secret"                      | ALTER ROLE r SET app.key TO ?
+          CREATE FUNCTION f() SET app.key = secret                  | CREATE FUNCTION f() SET app.key = ?
+          UPDATE t SET ill = TRUE WHERE a IS NOT false              | UPDATE t SET ill = ? WHERE a IS NOT false
           SELECT 'secret                                            | SELECT ?
           """)
   void noValueIsShown(String sql, String shown) {

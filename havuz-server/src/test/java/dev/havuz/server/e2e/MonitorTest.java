@@ -114,6 +114,24 @@ class MonitorTest {
     assertThat(Long.parseLong(sleep.get("total_time"))).isGreaterThanOrEqualTo(50_000);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER ROLE app PASSWORD \"secret\"",
+        "UPDATE t SET v = \"secret\"",
+        "UPDATE t SET v = 'it's a secret, isn't it'"
+      })
+  void aValueThatIsQuotedWronglyIsNotShown(String sql) {
+    havuz.start();
+    WireClient client = connect();
+    client.request(Frontend.extended(sql), Frontend.sync());
+    client.query("BEGIN").orThrow();
+    client.query(sql);
+
+    assertThat(show("HOLDERS")).extracting(row -> row.get("statement")).containsOnly("(unknown)");
+    assertThat(show("QUERIES").toString()).doesNotContain("secret");
+  }
+
   @Test
   void aQueueForQuickWorkMeansThatThePoolIsTooSmall() {
     havuz.start();
