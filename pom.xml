@@ -280,6 +280,8 @@
                 <arg>-Xlint:all,-processing,-serial,-classfile</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
+                <!-- Classes that are spun at run time for each concatenation cost memory. -->
+                <arg>-XDstringConcat=inline</arg>
               </compilerArgs>
               <annotationProcessorPaths>
                 <path>

@@ -17,6 +17,8 @@ import picocli.CommandLine.Spec;
 final class ConfigSource {
   private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.-]*://");
 
+  private static final String ENV = "--env";
+
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
 
@@ -24,9 +26,16 @@ final class ConfigSource {
   private String argument = "";
 
   @Option(
-      names = "--env",
+      names = ENV,
       description = "Take the URL from DATABASE_URL, and settings from POOL_MODE and the like.")
   private boolean environment;
+
+  /** Takes a word that is a whole command line, if it names a source and nothing else. */
+  boolean take(String word) {
+    environment = word.equals(ENV);
+    argument = word.startsWith("-") ? "" : word;
+    return environment || !argument.isEmpty();
+  }
 
   boolean isUrl() {
     return URL.matcher(argument).lookingAt();

@@ -80,9 +80,14 @@ public final class Main implements Callable<Integer> {
   }
 
   public static void main(String[] arguments) {
-    CommandLine commandLine = new CommandLine(command(arguments)).setExpandAtFiles(false);
+    Object command = command(arguments);
+    // The usual start needs no parser, whose classes would stay in memory for good.
+    if (command instanceof Main main && arguments.length == 1 && main.source.take(arguments[0])) {
+      System.exit(main.call());
+    }
+    CommandLine commandLine = new CommandLine(command).setExpandAtFiles(false);
     commandLine.getCommandSpec().version(Version.FULL);
-    int first = commandLine.getCommand() instanceof Main ? 0 : 1;
+    int first = command instanceof Main ? 0 : 1;
     System.exit(commandLine.execute(Arrays.copyOfRange(arguments, first, arguments.length)));
   }
 
