@@ -15,7 +15,7 @@ const TABLES = {
   servers: ["address", "backends", "active"],
   hosts: null,
 };
-const MICROS_IN = { age: 1e6, pin_age: 1e6, age_ms: 1e3, total_time: 1, avg_time: 1, max_time: 1 };
+const MICROS_IN = { age: 1e6, pin_age: 1e6, age_ms: 1e3, lag_ms: 1e3, total_time: 1, avg_time: 1, max_time: 1 };
 const POOL_LINES = [["active", "main"], ["idle", "calm"], ["waiting", "alarm"]];
 
 const history = { throughput: [], waits: [], total: [], pools: new Map() };
@@ -116,8 +116,8 @@ function drawPools() {
 }
 
 function table(rows, columns) {
-  const cell = (row, column) =>
-    element("td", column, column in MICROS_IN ? duration(row[column] * MICROS_IN[column]) : String(row[column] ?? ""));
+  const text = (value, column) => (column in MICROS_IN ? duration(value * MICROS_IN[column]) : String(value));
+  const cell = (row, column) => element("td", column, column in row ? text(row[column], column) : "");
   const heading = (column) => element("th", "", column.replace(/_ms$/, "").replaceAll("_", " "));
   return element(
     "table",
