@@ -57,7 +57,11 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
    *
    * @param parameters for the startup packet, in place of the entry's own
    */
-  public record Login(PoolSettings settings, String user, Map<String, String> parameters) {}
+  public record Login(
+      PoolSettings settings,
+      String user,
+      Credentials credentials,
+      Map<String, String> parameters) {}
 
   private static final class Question {
     final String sql;
@@ -141,7 +145,7 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
 
   @Override
   public Credentials credentials() {
-    return Credentials.NONE;
+    return login.get().credentials();
   }
 
   @Override

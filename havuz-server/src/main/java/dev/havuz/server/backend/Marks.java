@@ -1,6 +1,7 @@
 package dev.havuz.server.backend;
 
 import dev.havuz.pgwire.ErrorResponse;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -28,8 +29,9 @@ public final class Marks {
   /** After this many backends were replaced for clients that then set the name themselves. */
   private static final int EVIDENT = 5;
 
-  /** An invalid value, no privilege, a reserved name, and a setting that cannot change now. */
-  private static final Set<String> REFUSALS = Set.of("22023", "42501", "42602", "55P02");
+  /** The last two are for a reserved name, and for a setting that cannot change now. */
+  private static final Set<String> REFUSALS =
+      Set.of(SqlState.INVALID_PARAMETER_VALUE, SqlState.INSUFFICIENT_PRIVILEGE, "42602", "55P02");
 
   private final Map<String, Integer> wasted = new ConcurrentHashMap<>();
   private volatile Set<String> known = Set.of();

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.havuz.pool.Broker;
 import dev.havuz.pool.Cap;
+import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.auth.ServerAuthenticator;
 import dev.havuz.server.catalog.CacheBudget;
 import dev.havuz.server.config.Config;
@@ -211,7 +212,8 @@ public final class Pools implements AutoCloseable {
             config.get(Settings.MONITOR_USER, entry, null).orElse(entry.target().forcedUser()));
     Map<String, String> startup = new HashMap<>(parameters);
     startup.put("database", config.get(Settings.MONITOR_DBNAME));
-    return new HostLink.Login(PoolSettings.of(config, tls, entry, user), user, startup);
+    return new HostLink.Login(
+        PoolSettings.of(config, tls, entry, user), user, Credentials.NONE, startup);
   }
 
   /** The loop for such work. */

@@ -37,7 +37,6 @@ public final class Config {
   private final AuthPolicy authPolicy;
   private final Access access;
   private final List<String> warnings;
-  private final List<Setting<?>> kept;
 
   private Config(Draft draft) throws ConfigException {
     Review.check(draft);
@@ -63,7 +62,6 @@ public final class Config {
             SaltKey.read(draft), global.get(Settings.SCRAM_ITERATIONS), secrets.values());
     access = Access.read(draft);
     warnings = List.copyOf(draft.warnings);
-    kept = List.copyOf(draft.kept);
   }
 
   /** Reads a {@code pgbouncer.ini}, the files that it includes, and its {@code auth_file}. */
@@ -96,8 +94,8 @@ public final class Config {
 
   /**
    * Reads the files again, which blocks. Settings that need a restart keep their running values;
-   * {@link #keptUntilRestart} and {@link #warnings} of the result name those that differ. A
-   * configuration from a URL returns itself.
+   * the {@link #warnings} of the result name those that differ. A configuration from a URL returns
+   * itself.
    */
   public Config reload() throws ConfigException {
     Optional<Path> file = get(Settings.CONFFILE);
@@ -215,11 +213,6 @@ public final class Config {
   /** Lines to log about what is valid but probably not meant. Each says what to do. */
   public List<String> warnings() {
     return warnings;
-  }
-
-  /** The settings that the files change, but that the reload which made this one had to keep. */
-  public List<Setting<?>> keptUntilRestart() {
-    return kept;
   }
 
   /** A fault that shows only when a setting is used, with the place where it was set. */

@@ -1,5 +1,6 @@
 package dev.havuz.server.config;
 
+import dev.havuz.pgwire.Wire;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -18,7 +19,7 @@ final class ConnectionString {
     Map<String, String> pairs = new LinkedHashMap<>();
     Cursor cursor = new Cursor(text);
     while (!cursor.atEnd()) {
-      String key = Text.lower(cursor.takeWhile(c -> Character.isLetterOrDigit(c) || c == '_'));
+      String key = Wire.lowerAscii(cursor.takeWhile(c -> Character.isLetterOrDigit(c) || c == '_'));
       cursor.skipBlanks();
       if (key.isEmpty() || !cursor.skip('=')) {
         throw new InvalidValue(
@@ -44,7 +45,9 @@ final class ConnectionString {
     }
     String value = cursor.takeWhile(c -> !Character.isWhitespace(c));
     int equals = value.indexOf('=');
-    if (spaced && equals > 0 && Keys.isKnown(section, Text.lower(value.substring(0, equals)))) {
+    if (spaced
+        && equals > 0
+        && Keys.isKnown(section, Wire.lowerAscii(value.substring(0, equals)))) {
       throw new InvalidValue(key + " has no value; give it one or remove it");
     }
     return value;

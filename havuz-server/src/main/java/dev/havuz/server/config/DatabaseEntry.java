@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +26,6 @@ record DatabaseEntry(
     Values overrides) {
 
   static final int DEFAULT_PORT = 5432;
-  private static final ValueType<HostBalancing> BALANCING = ValueTypes.choice(HostBalancing.class);
-
-  private static final ValueType<Routing> ROUTING = ValueTypes.choice(Routing.class);
 
   static DatabaseEntry parse(String text, String origin) throws InvalidValue {
     Map<ConnectionKey, String> keys = new EnumMap<>(ConnectionKey.class);
@@ -53,7 +51,7 @@ record DatabaseEntry(
           }
         });
     String host = checkHost(keys.get(ConnectionKey.HOST));
-    Routing routing = routing(keys.get(ConnectionKey.ROUTING));
+    Routing routing = choice(keys, ConnectionKey.ROUTING, Routing.class);
     if (routing != null && keys.containsKey(ConnectionKey.LOAD_BALANCE_HOSTS)) {
       throw new InvalidValue("load_balance_hosts has no meaning with routing; remove one of them");
     }
@@ -64,7 +62,9 @@ record DatabaseEntry(
     return new DatabaseEntry(
         origin,
         host,
-        balancing(keys.get(ConnectionKey.LOAD_BALANCE_HOSTS)),
+        Objects.requireNonNullElse(
+            choice(keys, ConnectionKey.LOAD_BALANCE_HOSTS, HostBalancing.class),
+            HostBalancing.ROUND_ROBIN),
         ports(keys.get(ConnectionKey.PORT), host),
         routing,
         keys.get(ConnectionKey.DBNAME),
@@ -125,19 +125,13 @@ record DatabaseEntry(
     return List.copyOf(ports);
   }
 
-  private static @Nullable Routing routing(@Nullable String text) throws InvalidValue {
+  private static <E extends Enum<E>> @Nullable E choice(
+      Map<ConnectionKey, String> keys, ConnectionKey key, Class<E> type) throws InvalidValue {
+    String text = keys.get(key);
     try {
-      return text == null ? null : ROUTING.parse(text).value();
+      return text == null ? null : ValueTypes.choice(type).parse(text).value();
     } catch (InvalidValue e) {
-      throw e.in(ConnectionKey.ROUTING.toString());
-    }
-  }
-
-  private static HostBalancing balancing(@Nullable String text) throws InvalidValue {
-    try {
-      return text == null ? HostBalancing.ROUND_ROBIN : BALANCING.parse(text).value();
-    } catch (InvalidValue e) {
-      throw e.in(ConnectionKey.LOAD_BALANCE_HOSTS.toString());
+      throw e.in(key.toString());
     }
   }
 

@@ -22,7 +22,6 @@ final class Draft {
   final Map<Integer, Peer> peers = new TreeMap<>();
   final Map<String, Secret> secrets = new HashMap<>();
   final List<String> warnings = new ArrayList<>();
-  final List<Setting<?>> kept = new ArrayList<>();
 
   Draft(String origin) {
     this.origin = origin;
@@ -47,7 +46,6 @@ final class Draft {
       if (setting.needsRestart() && !global.get(setting).equals(running.get(setting))) {
         warn(setting, "a change needs a restart, so it stays '" + running.shown(setting) + "'");
         global = global.withValueOf(running, setting);
-        kept.add(setting);
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.havuz.server.config;
 
+import dev.havuz.pgwire.Wire;
 import dev.havuz.server.config.IniReader.Entry;
 import dev.havuz.server.config.ValueType.Value;
 import java.nio.file.Path;
@@ -66,7 +67,7 @@ final class IniLoader {
   }
 
   private void applySetting(Entry entry) throws InvalidValue {
-    Setting<?> setting = Keys.setting(Section.PGBOUNCER, Text.lower(entry.key()));
+    Setting<?> setting = Keys.setting(Section.PGBOUNCER, Wire.lowerAscii(entry.key()));
     try {
       draft.global = draft.global.with(setting, entry.value(), entry.line().origin());
     } catch (InvalidValue e) {
@@ -110,7 +111,8 @@ final class IniLoader {
   /** A setting under the wrong header is read as the name of a database or a user. */
   private static InvalidValue inEntry(InvalidValue fault, String kind, Entry entry) {
     boolean misplaced =
-        Keys.isKnown(Section.PGBOUNCER, Text.lower(entry.key())) && !entry.value().contains("=");
+        Keys.isKnown(Section.PGBOUNCER, Wire.lowerAscii(entry.key()))
+            && !entry.value().contains("=");
     return misplaced
         ? new InvalidValue(entry.key() + " is in " + entry.section() + "; move it to [pgbouncer]")
         : fault.in(kind + " " + entry.key());

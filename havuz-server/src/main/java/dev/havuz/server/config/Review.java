@@ -79,7 +79,7 @@ final class Review {
       draft.warnings.add(
           fallback.origin()
               + ": max_db_connections under * limits each database, not their total; for a total,"
-              + " use max_user_connections");
+              + " use max_server_connections");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.havuz.server.config;
 
+import dev.havuz.pgwire.Wire;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +13,7 @@ enum Section {
   PGBOUNCER;
 
   static Section named(String name) throws InvalidValue {
-    String header = "[" + Text.lower(name) + "]";
+    String header = "[" + Wire.lowerAscii(name) + "]";
     List<String> headers = Arrays.stream(values()).map(Section::toString).toList();
     if (headers.contains(header)) {
       return values()[headers.indexOf(header)];

@@ -7,17 +7,6 @@ import java.util.List;
 final class Text {
   private Text() {}
 
-  /** Folds A to Z and nothing else, whatever the locale. */
-  static String lower(String text) {
-    char[] chars = text.toCharArray();
-    for (int i = 0; i < chars.length; i++) {
-      if (chars[i] >= 'A' && chars[i] <= 'Z') {
-        chars[i] = (char) (chars[i] - 'A' + 'a');
-      }
-    }
-    return new String(chars);
-  }
-
   /** Whether every byte was decoded, and none is the NUL that would end a protocol string. */
   static boolean isClean(String decoded) {
     return decoded.indexOf('\uFFFD') < 0 && decoded.indexOf('\0') < 0;

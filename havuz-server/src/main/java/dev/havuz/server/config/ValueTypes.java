@@ -1,5 +1,6 @@
 package dev.havuz.server.config;
 
+import dev.havuz.pgwire.Wire;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.net.InetSocketAddress;
@@ -49,7 +50,7 @@ final class ValueTypes {
       ValueType.verbatim("text", text -> text.isEmpty() ? Optional.empty() : Optional.of(text));
   static final ValueType<List<String>> NAMES = ValueType.verbatim("list", Text::items);
   static final ValueType<List<String>> FOLDED_NAMES =
-      ValueType.verbatim("list", text -> Text.items(Text.lower(text)));
+      ValueType.verbatim("list", text -> Text.items(Wire.lowerAscii(text)));
   static final ValueType<List<String>> ADDRESSES =
       ValueType.verbatim("list", ValueTypes::addresses);
   static final ValueType<List<Network>> NETWORKS = ValueType.verbatim("list", Network::parseAll);
@@ -91,7 +92,7 @@ final class ValueTypes {
     String all = String.join(", ", words);
     ValueType.Parser<E> parser =
         text -> {
-          String word = Text.lower(text);
+          String word = Wire.lowerAscii(text);
           if (words.contains(word)) {
             return constants[words.indexOf(word)];
           }
@@ -103,7 +104,7 @@ final class ValueTypes {
 
   private static Optional<Integer> countOrAuto(String text) throws InvalidValue {
     try {
-      return Text.lower(text).equals("auto")
+      return Wire.lowerAscii(text).equals("auto")
           ? Optional.empty()
           : Optional.of(integer(text, 0, Integer.MAX_VALUE));
     } catch (InvalidValue e) {
@@ -129,7 +130,7 @@ final class ValueTypes {
   }
 
   private static boolean flag(String text) throws InvalidValue {
-    return switch (Text.lower(text)) {
+    return switch (Wire.lowerAscii(text)) {
       case "1", "on", "true", "yes" -> true;
       case "0", "off", "false", "no" -> false;
       default -> throw new InvalidValue("expected 0 or 1");
@@ -177,7 +178,7 @@ final class ValueTypes {
 
   /** Gives the names that {@code SSLEngine} uses. */
   private static List<String> tlsProtocols(String text) throws InvalidValue {
-    List<String> words = Text.items(Text.lower(text).replace(':', ','));
+    List<String> words = Text.items(Wire.lowerAscii(text).replace(':', ','));
     if (words.isEmpty()) {
       return tlsProtocol("secure");
     }

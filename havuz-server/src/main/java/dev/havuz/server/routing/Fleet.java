@@ -26,8 +26,7 @@ public final class Fleet implements AutoCloseable {
   /** Call it after the pools have been given the same configuration. */
   public void configure(Config config) {
     Map<Host, HostLink.Login> logins = new HashMap<>();
-    Stream.concat(
-            config.databases().stream(), Stream.ofNullable(config.database(Database.FALLBACK)))
+    Stream.concat(config.databases().stream(), Stream.ofNullable(config.fallback()))
         .forEach(
             entry ->
                 entry

@@ -221,9 +221,9 @@ class ConfigTest {
     assertThat(reloaded.secret("ali")).isNull();
     assertThat(reloaded.get(Settings.LISTEN_PORT)).isEqualTo(6432);
     assertThat(reloaded.database("my \"db\"").target().host()).isEqualTo("/tmp");
-    assertThat(reloaded.keptUntilRestart())
-        .containsExactly(Settings.LISTEN_PORT, Settings.UNIX_SOCKET_DIR);
+
     assertThat(reloaded.warnings().get(0)).contains("h.ini:16: listen_port", "stays '6432'");
+    assertThat(reloaded.warnings().get(1)).contains("unix_socket_dir", "needs a restart");
     assertThat(running.get(Settings.MIN_POOL_SIZE)).isZero();
   }
 

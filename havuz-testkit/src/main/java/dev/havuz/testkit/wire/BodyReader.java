@@ -41,8 +41,4 @@ public final class BodyReader {
     }
     return new String(bytes(length + 1), 0, length, UTF_8);
   }
-
-  public boolean hasMore() {
-    return body.hasRemaining();
-  }
 }
