@@ -28,12 +28,14 @@ final class UrlLoader {
               + "(?:\\[(?<ipv6>[^\\]@]*)]|(?<host>[^:@/?]*))(?::(?<port>[^@/?]*))?"
               + "(?:/(?<dbname>[^?@]*))?(?:\\?(?<query>.*))?");
 
-  private static final Map<String, Setting<?>> TLS_PARAMETERS =
+  private static final Map<String, Setting<?>> SETTING_PARAMETERS =
       Map.of(
           "sslmode", Settings.SERVER_TLS_SSLMODE,
           "sslrootcert", Settings.SERVER_TLS_CA_FILE,
           "sslcert", Settings.SERVER_TLS_CERT_FILE,
-          "sslkey", Settings.SERVER_TLS_KEY_FILE);
+          "sslkey", Settings.SERVER_TLS_KEY_FILE,
+          "channel_binding", Settings.SERVER_CHANNEL_BINDING,
+          "connect_timeout", Settings.SERVER_CONNECT_TIMEOUT);
 
   private static final List<ConnectionKey> CONNECTION_PARAMETERS =
       List.of(
@@ -55,6 +57,7 @@ final class UrlLoader {
     try {
       loader.applyPreset(listenPort);
       loader.read(url);
+      loader.verifyAsLibpqWould();
       loader.addDatabaseAndUser();
     } catch (InvalidValue e) {
       throw new ConfigException(e.in(ORIGIN).problem());
@@ -95,7 +98,10 @@ final class UrlLoader {
     int equals = parameter.indexOf('=');
     String name = equals < 0 ? "" : parameter.substring(0, equals);
     String value = parameter.substring(equals + 1);
-    Setting<?> setting = TLS_PARAMETERS.get(name);
+    Setting<?> setting = SETTING_PARAMETERS.get(name);
+    if (setting != null && value.isEmpty()) {
+      return;
+    }
     if (setting != null) {
       set(setting, name.equals("sslrootcert") && value.equals("system") ? "" : decode(value));
       return;
@@ -108,8 +114,24 @@ final class UrlLoader {
         value);
   }
 
+  /** To libpq, naming authorities asks for a check, which the mode alone would not make here. */
+  private void verifyAsLibpqWould() throws InvalidValue {
+    Values given = draft.global;
+    SslMode mode = given.get(Settings.SERVER_TLS_SSLMODE);
+    if (given.get(Settings.SERVER_TLS_CA_FILE).isPresent()) {
+      if (mode == SslMode.REQUIRE) {
+        set(Settings.SERVER_TLS_SSLMODE, SslMode.VERIFY_CA.toString());
+      }
+    } else if (given.has(Settings.SERVER_TLS_CA_FILE)) {
+      if (given.has(Settings.SERVER_TLS_SSLMODE) && mode != SslMode.VERIFY_FULL) {
+        throw new InvalidValue("sslrootcert=system needs sslmode=verify-full");
+      }
+      set(Settings.SERVER_TLS_SSLMODE, SslMode.VERIFY_FULL.toString());
+    }
+  }
+
   private static InvalidValue unsupportedParameter() {
-    TreeSet<String> names = new TreeSet<>(TLS_PARAMETERS.keySet());
+    TreeSet<String> names = new TreeSet<>(SETTING_PARAMETERS.keySet());
     CONNECTION_PARAMETERS.forEach(key -> names.add(key.toString()));
     return new InvalidValue(
         "Havuz does not support one of its parameters; keep only " + String.join(", ", names));

@@ -48,6 +48,19 @@ class ConfigUrlTest {
 
   @ParameterizedTest
   @CsvSource({
+    "sslrootcert=system, verify-full",
+    "sslmode=require&sslrootcert=ca.pem, verify-ca",
+    "sslmode=require&sslrootcert=, require",
+    "sslmode=require&channel_binding=require&connect_timeout=5, require"
+  })
+  void checksTheServerWhereLibpqWould(String parameters, String mode) throws Exception {
+    Config config = Config.fromUrl("postgres://u:p@db/shop?" + parameters);
+
+    assertThat(config.get(Settings.SERVER_TLS_SSLMODE)).hasToString(mode);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "postgres://u@db/shop, needs a user and a password",
     "postgres://u:@db/shop, needs a user and a password",
     "postgres://:hunter2@db/shop, needs a user and a password",
@@ -58,6 +71,7 @@ class ConfigUrlTest {
     "postgres://u:hunter2%00@db/shop, does not give UTF-8",
     "postgres://u:p@db:hunter2/shop, port: expected",
     "postgres://u:p@db/shop?sslmode=hunter2, 'disable, allow'",
+    "postgres://u:hunter2@db/shop?sslrootcert=system&sslmode=require, needs sslmode=verify-full",
     "postgres://u:p@db/shop?hunter2=1, Havuz does not support"
   })
   void faultsNeverRepeatTheUrl(String url, String expected) {
