@@ -2,10 +2,15 @@ package dev.havuz.server.e2e;
 
 import static dev.havuz.server.e2e.harness.Script.script;
 import static dev.havuz.testkit.wire.Frontend.extended;
+import static dev.havuz.testkit.wire.Frontend.query;
 import static dev.havuz.testkit.wire.Frontend.run;
+import static dev.havuz.testkit.wire.Frontend.sync;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.havuz.server.e2e.harness.Script;
 import dev.havuz.server.e2e.harness.SharedPostgres;
+import dev.havuz.server.e2e.harness.TestHavuz;
+import dev.havuz.testkit.wire.WireClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -126,6 +131,40 @@ class StateIsolationTest {
         .pinned(true)
         .query("PREPARE s AS SELECT 'mine'")
         .verify();
+  }
+
+  @Test
+  void theRandomSeed() {
+    String seed = "SELECT setseed(0.5)";
+    SharedPostgres.execute(seed);
+    String predicted = SharedPostgres.execute("SELECT random()").value();
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient next = havuz.client().connect()) {
+      try (WireClient seeder = havuz.client().connect()) {
+        seeder.query(seed).orThrow();
+      }
+
+      assertThat(next.query("SELECT random()").value()).isNotEqualTo(predicted);
+    }
+  }
+
+  /** The server skips only as far as the first Sync. */
+  @Test
+  void nothingOfAPipelineRunsBehindAFenceThatFails() {
+    SharedPostgres.resetSchema();
+    SharedPostgres.execute("CREATE TABLE runs ()");
+    try (TestHavuz havuz = new TestHavuz().database("app", "pool_size=1").start();
+        WireClient client = havuz.client().connect();
+        WireClient loader = havuz.client().connect()) {
+      client.query("SET plpgsql.print_strict_params = 'refused once loaded'").orThrow();
+      loader.query("DO 'BEGIN END'").orThrow();
+
+      client.send(extended("SELECT 1"), sync(), query("ROLLBACK; INSERT INTO runs DEFAULT VALUES"));
+
+      assertThat(client.readReply().value()).isEqualTo("1");
+      client.readReply().orThrow();
+      assertThat(client.query("SELECT count(*) FROM runs").value()).isEqualTo("1");
+    }
   }
 
   @Test
