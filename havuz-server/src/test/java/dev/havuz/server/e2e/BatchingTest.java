@@ -41,6 +41,7 @@ class BatchingTest {
   private final List<WireClient> clients = new ArrayList<>();
   private Pattern traceOfSubject = Pattern.compile("FROM odd|ERROR|FATAL");
   private String usual = "v::text";
+  private boolean startsAsTable;
   private TestHavuz havuz;
   private WireClient before;
   private WireClient subject;
@@ -158,6 +159,24 @@ class BatchingTest {
         () -> redefine("set_config('search_path', 'intruder', false)"),
         () -> {
           assertThat(subject.readReply().value()).isEqualTo("intruder");
+          subject.query("RESET search_path").orThrow();
+        });
+  }
+
+  /** No code check follows the read of a mere table, so only the rollback stands in the way. */
+  @Test
+  void aSettingFromATableThatHasBecomeAViewReachesNobodyElse() {
+    SharedPostgres.execute(
+        "CREATE SCHEMA own; CREATE TABLE own.t AS TABLE t; UPDATE own.t SET v = 'not yours'");
+    startsAsTable = true;
+    untilBatched(
+        Protocol.SIMPLE,
+        () ->
+            SharedPostgres.execute(
+                "DROP TABLE odd;"
+                    + ODD_VIEW.formatted("set_config('search_path', 'own, public', false)")),
+        () -> {
+          assertThat(subject.readReply().value()).isEqualTo("own, public");
           subject.query("RESET search_path").orThrow();
         });
   }
@@ -309,7 +328,7 @@ class BatchingTest {
    * neighbours have their answers.
    */
   private void untilBatched(Protocol protocol, Runnable meanwhile, Runnable check) {
-    restoreView();
+    restore(false);
     protocol.prepare(before, PLAIN);
     protocol.prepare(after, PLAIN);
     protocol.prepare(subject, ODD);
@@ -317,9 +336,9 @@ class BatchingTest {
   }
 
   private boolean isBatched(Protocol protocol, Runnable meanwhile, Runnable check) {
-    restoreView();
+    restore(startsAsTable);
     // DDL through the pooler makes it forget what an earlier round has taught it.
-    before.query("COMMENT ON VIEW odd IS NULL").orThrow();
+    before.query("COMMENT ON TABLE u IS NULL").orThrow();
     // Only a statement that has lately been quick is batched.
     practise(before, protocol.request(PLAIN, 1));
     practise(subject, protocol.request(ODD, 1));
@@ -356,8 +375,10 @@ class BatchingTest {
     }
   }
 
-  private void restoreView() {
-    SharedPostgres.execute("DROP VIEW IF EXISTS odd;" + ODD_VIEW.formatted(usual));
+  private void restore(boolean asTable) {
+    SharedPostgres.execute(
+        "DROP VIEW IF EXISTS odd;"
+            + (asTable ? "CREATE TABLE odd AS TABLE u" : ODD_VIEW.formatted(usual)));
   }
 
   /** Changes what the subject reads, behind the pooler's back. */
