@@ -13,6 +13,7 @@ import picocli.CommandLine.ParameterException;
 /** What {@code bench/run} runs. Each row is printed as soon as it is measured. */
 public final class Bench {
   private static final int BAD_USAGE = 2;
+  private static final int MAX_WARMUP_RUNS = 12;
 
   private final Options options;
   private final Rig rig;
@@ -80,9 +81,10 @@ public final class Bench {
       results.add(target.name(), runOnce(target, row, options.seconds, samplingRate));
     }
     if (options.paced) {
+      Workload paced = row.pacedAt(slowest / 2);
+      warmUp(targets, paced);
       for (Target target : Schedule.of(targets, options.rounds)) {
-        Map<Metric, Double> run =
-            runOnce(target, row.pacedAt(slowest / 2), options.seconds, samplingRate);
+        Map<Metric, Double> run = runOnce(target, paced, options.seconds, samplingRate);
         results.add(
             target.name(), Map.of(Metric.PACED_P99, Objects.requireNonNull(run.get(Metric.P99))));
       }
@@ -94,10 +96,21 @@ public final class Bench {
   private double warmUp(List<Target> targets, Workload row) throws Exception {
     double slowest = Double.MAX_VALUE;
     for (Target target : targets) {
-      Map<Metric, Double> run = runOnce(target, row, options.warmupSeconds(), 1);
-      slowest = Math.min(slowest, Objects.requireNonNull(run.get(Metric.THROUGHPUT)));
+      slowest = Math.min(slowest, warmUp(target, row));
     }
     return slowest;
+  }
+
+  /** Goes on while a JVM compiles, which would take one of the cores from the work. */
+  private double warmUp(Target target, Workload row) throws Exception {
+    for (int runs = 1; ; runs++) {
+      Compilation compilation =
+          target.pooler().isEmpty() ? null : new Compilation(target.pooler().get());
+      Map<Metric, Double> run = runOnce(target, row, options.warmupSeconds(), 1);
+      if (compilation == null || compilation.isOver() || runs == MAX_WARMUP_RUNS) {
+        return Objects.requireNonNull(run.get(Metric.THROUGHPUT));
+      }
+    }
   }
 
   private Map<Metric, Double> runOnce(Target target, Workload row, int seconds, double samplingRate)

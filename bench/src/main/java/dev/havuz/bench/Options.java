@@ -44,7 +44,7 @@ final class Options {
   @Option(
       names = "--warmup",
       paramLabel = "N",
-      description = "Seconds of unmeasured work before each row (twice --seconds).")
+      description = "Seconds of unmeasured work, repeated while a JVM compiles (twice --seconds).")
   @Nullable Integer warmup;
 
   @Option(names = "--threads", paramLabel = "N", description = "Havuz's threads (its default).")

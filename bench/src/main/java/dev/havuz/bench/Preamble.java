@@ -21,7 +21,7 @@ final class Preamble {
         - PgBouncer: %s
         - PostgreSQL and pgbench: %s; fsync off; scale %s; pgbench threads: up to %s
         - Config: transaction mode, pool of %s, loopback TCP, trust, no TLS; in the tls rows, clients use TLS and SCRAM
-        - Rounds: %s of %s s in alternating order, after %s s of warm-up for each row
+        - Rounds: %s of %s s in alternating order, after warm-up runs of %s s until the JVM has stopped compiling
 
         Figures are medians. Ratios are taken round by round: median (lowest-highest). Above 1 is \
         better for transactions/s, below 1 for the rest. CPU and peak resident memory are the \

@@ -21,6 +21,9 @@ final class Rig {
   /** The name of both the role and its database. */
   static final String LOGIN = "bench";
 
+  /** Another entry for that database, so that no row inherits a tenant's setting by accident. */
+  static final String TENANTS = "tenants";
+
   static final String PASSWORD = "bench";
   static final int POOL_SIZE = 10;
 
@@ -67,7 +70,8 @@ final class Rig {
 
   /** PostgreSQL itself has no TLS here, so secure rows have no direct figures. */
   List<Target> targetsFor(Workload row) {
-    return List.copyOf(row.secure() ? secureTargets : targets);
+    return (row.secure() ? secureTargets : targets)
+        .stream().map(target -> row.hasTenants() ? target.forTenants() : target).toList();
   }
 
   Target direct() {
@@ -198,16 +202,16 @@ final class Rig {
   private String sharedConfig() {
     return """
         [databases]
-        %s = host=%s port=%s
-
+        %1$s = host=%2$s port=%3$s
+        %6$s = host=%2$s port=%3$s dbname=%1$s
         [pgbouncer]
         pool_mode = transaction
-        default_pool_size = %s
-        max_client_conn = %s
+        default_pool_size = %4$s
+        max_client_conn = %5$s
         max_prepared_statements = 200
         log_connections = 0
         log_disconnections = 0
         """
-        .formatted(LOGIN, ThrowawayPostgres.HOST, postgres.port(), POOL_SIZE, maxClients);
+        .formatted(LOGIN, ThrowawayPostgres.HOST, postgres.port(), POOL_SIZE, maxClients, TENANTS);
   }
 }

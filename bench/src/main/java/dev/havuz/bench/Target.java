@@ -10,6 +10,11 @@ record Target(String name, int port, Optional<Child> pooler, String database) {
   }
 
   boolean isRouted() {
-    return !database.equals(Rig.LOGIN);
+    return !database.equals(Rig.LOGIN) && !database.equals(Rig.TENANTS);
+  }
+
+  /** A multi-tenant application has a pool of its own, where there is a pooler. */
+  Target forTenants() {
+    return pooler.isEmpty() || isRouted() ? this : new Target(name, port, pooler, Rig.TENANTS);
   }
 }

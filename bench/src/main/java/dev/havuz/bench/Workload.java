@@ -18,6 +18,10 @@ record Workload(
     String script,
     List<String> options,
     boolean secure) {
+  boolean hasTenants() {
+    return script.contains("app.tenant");
+  }
+
   Workload secured() {
     return new Workload(name, clients, setupSql, script, options, true);
   }
