@@ -1,6 +1,7 @@
 package dev.havuz.jdbc;
 
 import dev.havuz.pool.Slot;
+import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.sql.Connection;
@@ -18,14 +19,24 @@ final class Backend {
   private static final VarHandle LOAN =
       Fields.of(MethodHandles.lookup(), "loan", ConnectionHandle.class);
 
-  /** A connection that has not been heard from for this long is checked before it is lent. */
-  private static final long TRUST_NANOS = 500_000_000;
+  /**
+   * A connection is checked before it is lent if it has been silent for this many round trips, so
+   * that checks take a hundredth of its time at most.
+   */
+  private static final long TRUSTED_TRIPS = 100;
+
+  private static final long LEAST_TRUST_NANOS = 10_000_000;
+  private static final long MOST_TRUST_NANOS = 500_000_000;
+
+  /** Looking at the socket takes a system call, which is more than all the rest of a loan. */
+  private static final long LOOK_NANOS = 100_000;
 
   private static final long QUICK_RESET_NANOS = 150_000;
 
   final Connection connection;
   final Session session;
   private final HavuzConfig config;
+  private final @Nullable Wire wire;
 
   /** An attribute that the driver cannot report has no entry. */
   private final Map<Attribute, @Nullable Object> baseline = new EnumMap<>(Attribute.class);
@@ -36,6 +47,9 @@ final class Backend {
   private volatile long heardAt;
   private volatile boolean suspect;
   private boolean resetsQuickly;
+  private long lookedAt;
+  private long trustNanos = LEAST_TRUST_NANOS;
+  private long quickestTripNanos = Long.MAX_VALUE / TRUSTED_TRIPS;
 
   @SuppressWarnings("NullAway.Init")
   volatile Slot<Backend> slot;
@@ -56,21 +70,38 @@ final class Backend {
   Backend(Connection connection, HavuzConfig config) throws SQLException {
     this.connection = connection;
     this.config = config;
+    remember(Attribute.NETWORK_TIMEOUT);
+    // The pool gives its place to another after that time, so it must not go on waiting.
+    limit(config.loginMillis());
     connection.setAutoCommit(true);
     configure();
     session = Session.start(connection, config);
+    wire = session.wire();
     serverIdleNanos = session.idleTimeout().toNanos();
     for (Attribute attribute : Attribute.values()) {
-      try {
-        baseline.put(attribute, attribute.get(connection));
-      } catch (SQLException | UnsupportedOperationException | AbstractMethodError e) {
-        if (connection.isClosed()) {
-          throw e;
-        }
+      if (attribute != Attribute.NETWORK_TIMEOUT) {
+        remember(attribute);
       }
     }
     connection.setAutoCommit(config.isAutoCommit());
+    liftLimit();
     heardAt = System.nanoTime();
+    lookedAt = heardAt;
+  }
+
+  private void remember(Attribute attribute) throws SQLException {
+    try {
+      Object value = attribute.get(connection);
+      if (attribute == Attribute.NETWORK_TIMEOUT) {
+        // Some drivers report one, and cannot set it.
+        attribute.set(connection, value);
+      }
+      baseline.put(attribute, value);
+    } catch (SQLException | UnsupportedOperationException | AbstractMethodError e) {
+      if (connection.isClosed()) {
+        throw e;
+      }
+    }
   }
 
   private void configure() throws SQLException {
@@ -105,6 +136,24 @@ final class Backend {
   void rollBack(Traces traces) throws SQLException {
     if (session.mayBeInTransaction(traces)) {
       within(config.getValidationTimeout(), session::rollBack);
+    }
+  }
+
+  /** Leaves the reset to go out with the next request, if that is all there is to undo. */
+  void deferReset(Traces traces) throws SQLException {
+    if (traces.residue == Residue.SESSION && traces.changed == 0 && session.deferReset()) {
+      traces.residue = Residue.NONE;
+    }
+  }
+
+  /** Sends a deferred reset that no request has taken along, so that no lock lingers. */
+  void flushReset() {
+    try {
+      if (wire != null) {
+        wire.flush();
+      }
+    } catch (IOException e) {
+      doubt();
     }
   }
 
@@ -168,7 +217,13 @@ final class Backend {
   }
 
   boolean needsCheck(long now) {
-    return suspect || now - heardAt > TRUST_NANOS;
+    if (now - lookedAt > LOOK_NANOS) {
+      lookedAt = now;
+      if (silentNanos(now) > trustNanos || (wire != null && wire.hasUnread())) {
+        doubt();
+      }
+    }
+    return suspect;
   }
 
   /** Has it checked before it is next lent, because another connection has broken. */
@@ -177,7 +232,7 @@ final class Backend {
   }
 
   long silentNanos(long now) {
-    return now - heardAt;
+    return wire == null ? now - heardAt : now - wire.heardAt();
   }
 
   /** Whether the server will soon close it for being idle. */
@@ -188,8 +243,12 @@ final class Backend {
   /** Throws unless the server answers in time. */
   void check(long millis) throws SQLException {
     suspect = false;
+    long start = System.nanoTime();
     within(millis, () -> ping(millis));
     heardAt = System.nanoTime();
+    quickestTripNanos = Math.min(quickestTripNanos, heardAt - start);
+    trustNanos =
+        Math.min(MOST_TRUST_NANOS, Math.max(LEAST_TRUST_NANOS, TRUSTED_TRIPS * quickestTripNanos));
   }
 
   private void ping(long millis) throws SQLException {
@@ -214,14 +273,21 @@ final class Backend {
 
   /** A connection whose work fails is closed, so the limit is lifted only after a success. */
   private void within(long millis, Work work) throws SQLException {
-    Object usual = baseline.get(Attribute.NETWORK_TIMEOUT);
-    if (usual == null) {
-      work.run();
-      return;
-    }
-    Attribute.NETWORK_TIMEOUT.set(connection, (int) Math.min(Integer.MAX_VALUE, millis));
+    limit(millis);
     work.run();
-    Attribute.NETWORK_TIMEOUT.set(connection, usual);
+    liftLimit();
+  }
+
+  private void limit(long millis) throws SQLException {
+    if (baseline.containsKey(Attribute.NETWORK_TIMEOUT)) {
+      Attribute.NETWORK_TIMEOUT.set(connection, (int) Math.min(Integer.MAX_VALUE, millis));
+    }
+  }
+
+  private void liftLimit() throws SQLException {
+    if (baseline.containsKey(Attribute.NETWORK_TIMEOUT)) {
+      Attribute.NETWORK_TIMEOUT.set(connection, baseline.get(Attribute.NETWORK_TIMEOUT));
+    }
   }
 
   /**

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 /** A pool's connections: opens, checks, restores and closes them, on the workers. */
 final class Backends implements Connector<Backend> {
   private static final Logger LOG = LoggerFactory.getLogger(HavuzDataSource.class);
-  private static final long LEAST_LOGIN_MILLIS = 10_000;
+
   private static final long FIRST_RETRY_MILLIS = 250;
 
   final Pool<Backend> pool;
@@ -100,8 +100,7 @@ final class Backends implements Connector<Backend> {
             attempt.completeExceptionally(e);
           }
         });
-    return attempt.orTimeout(
-        Math.max(LEAST_LOGIN_MILLIS, config.getConnectionTimeout()), MILLISECONDS);
+    return attempt.orTimeout(config.loginMillis(), MILLISECONDS);
   }
 
   private static SQLException asSqlException(Throwable failure) {
@@ -201,7 +200,7 @@ final class Backends implements Connector<Backend> {
   /** Closes a connection that no reset can make safe, and says whether this one is such. */
   boolean retireIfBeyondReset(Backend backend, Traces traces) {
     if (traces.residue == Residue.PERMANENT) {
-      retire(backend, !backend.session.resets());
+      retire(backend, false);
       return true;
     }
     if (!backend.needsReset(traces)) {
@@ -249,7 +248,10 @@ final class Backends implements Connector<Backend> {
     pool.pause(true);
     pool.refuseAll(Failures.closed(name));
     for (Backend backend : all) {
-      workers.execute(() -> close(backend, backend.loan() != null));
+      // Not by its loan, which ends before the rollback does.
+      Slot<Backend> slot = backend.slot;
+      boolean mayBeInTransaction = slot != null && slot.state() == Slot.State.LENT;
+      workers.execute(() -> close(backend, mayBeInTransaction));
     }
   }
 

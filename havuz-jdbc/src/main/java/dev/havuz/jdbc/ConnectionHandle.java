@@ -22,6 +22,8 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
   private static final VarHandle RETURNED =
       Fields.of(MethodHandles.lookup(), "returned", boolean.class);
 
+  private static final VarHandle CALLS = Fields.of(MethodHandles.lookup(), "calls", int.class);
+
   final Backend backend;
   final Thread borrower;
   final long lentAt;
@@ -31,10 +33,16 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
 
   final OpenStatements statements = new OpenStatements();
   private final Traces traces = new Traces();
-  private final Lender lender;
+  final Lender lender;
   private boolean used;
   private volatile @Nullable SQLException breakage;
   private volatile boolean returned;
+
+  /**
+   * Commits, changes and cancels under way. Raised before the loan is checked, and read after it is
+   * ended, so one that races with another thread's close never acts on the next borrower's work.
+   */
+  private volatile int calls;
 
   ConnectionHandle(
       Lender lender, Backend backend, Thread borrower, long lentAt, @Nullable Throwable origin) {
@@ -56,6 +64,15 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
     used = true;
     checkOpen();
     return delegate;
+  }
+
+  void enter() {
+    used = true;
+    CALLS.getAndAdd(this, 1);
+  }
+
+  void leave() {
+    CALLS.getAndAdd(this, -1);
   }
 
   boolean isReturned() {
@@ -138,8 +155,9 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
       return;
     }
     try {
-      if (statements.closeAll()) {
-        throw new SQLException("it was closed while another thread was running a statement");
+      boolean calling = calls > 0;
+      if (statements.closeAll() || calling) {
+        throw new SQLException("it was closed while another thread was using it");
       }
     } catch (SQLException | RuntimeException e) {
       lender.backends.discard(backend, e);
@@ -276,14 +294,12 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
 
   @Override
   public void setClientInfo(String name, String value) throws SQLClientInfoException {
-    changingClientInfo();
-    super.setClientInfo(name, value);
+    changeClientInfo(() -> delegate.setClientInfo(name, value));
   }
 
   @Override
   public void setClientInfo(Properties info) throws SQLClientInfoException {
-    changingClientInfo();
-    super.setClientInfo(info);
+    changeClientInfo(() -> delegate.setClientInfo(info));
   }
 
   @Override
@@ -311,23 +327,32 @@ final class ConnectionHandle extends ForwardingConnection<Connection> {
     return super.setShardingKeyIfValid(key, superKey, seconds);
   }
 
-  private void changingClientInfo() throws SQLClientInfoException {
-    try {
-      target();
-    } catch (SQLException e) {
-      throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of());
-    }
+  private void changeClientInfo(Backend.Work change) throws SQLClientInfoException {
     ran(Residue.SESSION);
     traces.changed |= Attribute.CLIENT_INFO.bit;
+    enter();
+    try {
+      checkOpen();
+      change.run();
+    } catch (SQLException e) {
+      throw failed(e) instanceof SQLClientInfoException own
+          ? own
+          : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of());
+    } finally {
+      leave();
+    }
   }
 
   /** Frameworks put back what they change, and then there is nothing left to do. */
   private void change(Attribute attribute, @Nullable Object value) throws SQLException {
     traces.changed |= attribute.bit;
+    enter();
     try {
       attribute.set(target(), value);
     } catch (SQLException e) {
       throw failed(e);
+    } finally {
+      leave();
     }
     if (backend.wasLentWith(attribute, value)) {
       traces.changed &= ~attribute.bit;

@@ -1,5 +1,7 @@
 package dev.havuz.jdbc;
 
+import java.sql.Blob;
+import java.sql.Clob;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Wrapper;
@@ -46,12 +48,17 @@ abstract class Handle<T extends Wrapper> implements Wrapper {
     return results == null ? null : new ResultSetHandle(results, connection(), null);
   }
 
-  /** A value may be a cursor, which leads to its statement and so to the connection. */
+  /** A value may be a cursor or a large object, which lead to the connection. */
   final <V> @Nullable V value(@Nullable V value, Class<V> type) {
-    if (!(value instanceof ResultSet cursor)) {
+    Object handle;
+    if (value instanceof ResultSet cursor) {
+      handle = new ResultSetHandle(cursor, connection(), null);
+    } else if (connection().backend.session.hasLiveLargeObjects()
+        && (value instanceof Blob || value instanceof Clob)) {
+      handle = LargeObjects.guard(value, connection());
+    } else {
       return value;
     }
-    ResultSet handle = new ResultSetHandle(cursor, connection(), null);
     if (type.isInstance(handle)) {
       return type.cast(handle);
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * milliseconds. Sizes, times and credentials may change while the pool runs.
  */
 public abstract class HavuzConfig {
+  private static final long LEAST_LOGIN_MILLIS = 10_000;
   private static final AtomicInteger POOLS = new AtomicInteger();
   private static final Map<String, Integer> ISOLATION_LEVELS =
       Map.of(
@@ -51,6 +52,7 @@ public abstract class HavuzConfig {
   private volatile @Nullable String schema;
   private volatile boolean registerMbeans = true;
   private volatile boolean resetSession = true;
+  private volatile boolean deferReset = true;
   private volatile boolean keepUnwrapped;
   private volatile boolean sealed;
 
@@ -324,6 +326,15 @@ public abstract class HavuzConfig {
     this.resetSession = resetSession;
   }
 
+  public boolean isDeferReset() {
+    return deferReset;
+  }
+
+  /** Whether PostgreSQL's reset may go out with the next request, and so take no round trip. */
+  public void setDeferReset(boolean deferReset) {
+    this.deferReset = deferReset;
+  }
+
   public boolean isKeepUnwrapped() {
     return keepUnwrapped;
   }
@@ -338,6 +349,11 @@ public abstract class HavuzConfig {
   final @Nullable Integer isolationLevel() {
     String name = transactionIsolation;
     return name == null ? null : levelOf(name);
+  }
+
+  /** How long a connection may take to open. */
+  final long loginMillis() {
+    return Math.max(LEAST_LOGIN_MILLIS, connectionTimeout);
   }
 
   /** The most connections that there may be. */

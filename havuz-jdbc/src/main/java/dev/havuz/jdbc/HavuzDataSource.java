@@ -79,7 +79,13 @@ public class HavuzDataSource extends HavuzConfig implements DataSource, AutoClos
     Lender running = new Lender(this, backends, started, statistics);
     started.timer.scheduleWithFixedDelay(
         new Upkeep(this, running), 0, Upkeep.PERIOD_MILLIS, MILLISECONDS);
-    statistics.watch(running);
+    Advisor advisor = new Advisor(this);
+    started.timer.scheduleWithFixedDelay(
+        () -> advisor.add(Advisor.Look.at(backends)),
+        Advisor.PERIOD_MILLIS,
+        Advisor.PERIOD_MILLIS,
+        MILLISECONDS);
+    statistics.watch(running, advisor);
     if (isRegisterMbeans()) {
       statistics.register(getPoolName());
     }
@@ -99,6 +105,7 @@ public class HavuzDataSource extends HavuzConfig implements DataSource, AutoClos
       Lender running = lender;
       lender = null;
       if (running != null) {
+        running.recall();
         running.backends.closeAll();
         requireNonNull(threads).close(getValidationTimeout());
         statistics.unregister();

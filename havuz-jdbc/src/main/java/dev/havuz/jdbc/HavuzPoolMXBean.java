@@ -21,6 +21,9 @@ public interface HavuzPoolMXBean {
   /** Borrowers so far who ran into {@code connectionTimeout}. */
   long getTimeoutCount();
 
+  /** What the last minute says about the pool's size, or the empty string. */
+  String getSizingAdvice();
+
   /** Replaces each present connection as soon as it is free. */
   void softEvictConnections();
 }

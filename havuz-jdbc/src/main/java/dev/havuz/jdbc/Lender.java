@@ -149,11 +149,16 @@ final class Lender {
 
   /** Takes back a connection that was used, and has it put right. */
   void takeBack(Backend backend, long lentAt, Traces traces) {
-    if (backends.retireIfBeyondReset(backend, traces)) {
-      return;
-    }
     try {
+      if (traces.unwrapped && backend.session.mayBeCopying()) {
+        backends.retire(backend, true);
+        return;
+      }
       backend.rollBack(traces);
+      if (backends.retireIfBeyondReset(backend, traces)) {
+        return;
+      }
+      backend.deferReset(traces);
       // If somebody is waiting for this very connection, a third thread would only delay it.
       if (backend.needsReset(traces) && !backend.resetsQuickly() && waiting.get() == 0) {
         backends.restoreLater(backend, traces);

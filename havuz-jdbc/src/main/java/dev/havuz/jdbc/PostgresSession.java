@@ -1,71 +1,65 @@
 package dev.havuz.jdbc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import dev.havuz.jdbc.Fence.Step;
+import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Locale;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Resets PostgreSQL's session in one round trip, and keeps the driver's prepared statements. */
+/** Resets PostgreSQL's session in one round trip or none, and keeps the driver's statements. */
 final class PostgresSession extends Session {
   /** DISCARD ALL without DEALLOCATE and DISCARD PLANS. A left-over time limit goes first. */
-  private static final String SCRUB =
-      "RESET ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; CLOSE ALL; UNLISTEN *;"
-          + " DISCARD TEMP; DISCARD SEQUENCES; SELECT pg_catalog.pg_advisory_unlock_all()";
+  private static final List<Step> SCRUB =
+      Stream.of(
+              "RESET ALL",
+              "SET SESSION AUTHORIZATION DEFAULT",
+              "RESET ROLE",
+              "CLOSE ALL",
+              "UNLISTEN *",
+              "DISCARD TEMP",
+              "DISCARD SEQUENCES")
+          .map(Step::new)
+          .toList();
 
-  /**
-   * The planner runs an IMMUTABLE function once and keeps its value in the plan. If it is wrongly
-   * so declared and reads the session, a kept plan gives one tenant's rows to the next.
-   */
-  private static final String HAS_FOLDED_STATE =
-      """
-      SELECT 1 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-      WHERE p.oid >= 16384 AND p.provolatile = 'i' AND p.prokind = 'f'
-        AND l.lanname NOT IN ('c', 'internal')
-        AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend d WHERE d.objid = p.oid
-          AND d.classid = 'pg_catalog.pg_proc'::pg_catalog.regclass AND d.deptype = 'e')
-        AND CASE WHEN p.prokind = 'f' THEN p.pronargs = p.pronargdefaults
-          OR pg_catalog.pg_get_functiondef(p.oid) ~* 'current_(setting|user|role|schema)|session_user'
-        END
-      LIMIT 1""";
+  /** A seed cannot be taken back, only replaced: here by a keyed hash of the time. */
+  private static final String LOCKS_AND_SEED =
+      "SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.setseed("
+          + "pg_catalog.hashfloat8extended(pg_catalog.date_part('epoch',"
+          + " pg_catalog.clock_timestamp()), ?::int8) / 9.3e18::float8)";
 
-  private static final long CATALOG_NANOS = 2_000_000_000;
+  private static final SecureRandom KEYS = new SecureRandom();
   private static final String QUOTE = "$havuz$";
-  private static final Pattern PREPARE = Pattern.compile("\\bprepare\\b");
 
-  private final Optional<DriverCall> takeNotifications;
-  private final Optional<DriverCall> transactionState;
+  private final HavuzConfig config;
+  private final Optional<Pgjdbc> driver;
+  private final Hazards hazards = new Hazards(this);
+  private Optional<DeferredReset> deferred = Optional.empty();
   private String searchPath = "";
   private @Nullable PreparedStatement script;
   private boolean scriptHasInitSql;
   private boolean initPrepares;
-  private boolean hasFoldedState;
-  private long catalogDueAt = System.nanoTime();
 
   PostgresSession(Connection connection, HavuzConfig config) throws SQLException {
     super(connection, config);
-    takeNotifications = executorMethod(connection, "getNotifications");
-    transactionState = executorMethod(connection, "getTransactionState");
-  }
-
-  private static Optional<DriverCall> executorMethod(Connection connection, String name)
-      throws SQLException {
-    Optional<DriverCall> executor =
-        DriverCall.find(connection, "org.postgresql.core.BaseConnection", "getQueryExecutor");
-    return executor.isEmpty() ? executor : Optional.of(executor.get().then(name));
+    this.config = config;
+    driver = Pgjdbc.of(connection);
   }
 
   @Override
   void initialize() throws SQLException {
     if (resetWanted) {
       try {
-        prepareScript();
+        prepareReset();
       } catch (SQLException e) {
         throw Failures.passOn(
             "cannot reset the session (resetSession=false does without, if this is no PostgreSQL)",
@@ -79,36 +73,61 @@ final class PostgresSession extends Session {
   }
 
   /** Runs the script too, so that one which cannot work fails now. */
-  private void prepareScript() throws SQLException {
+  private void prepareReset() throws SQLException {
     // What the driver and the pool's configuration have set.
     Map<String, String> settings =
         pairs(
             "SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.pg_settings"
                 + " WHERE source = 'session' AND name NOT IN"
                 + " ('transaction_isolation', 'transaction_read_only', 'transaction_deferrable')");
-    String sql = SCRUB + ", pg_catalog.set_config(?, ?, false)".repeat(settings.size());
-    plansMayHoldState();
-    initPrepares = initSql != null && residueOf(initSql) == Residue.STATEMENTS;
-    if (initSql != null && !initPrepares && !initSql.contains("$havuz")) {
+    List<String> values = new ArrayList<>(List.of(Long.toString(KEYS.nextLong())));
+    settings.forEach((name, value) -> values.addAll(List.of(name, value)));
+    List<Step> steps = new ArrayList<>(SCRUB);
+    steps.add(
+        new Step(
+            LOCKS_AND_SEED + ", pg_catalog.set_config(?, ?, false)".repeat(settings.size()),
+            values));
+    hazards.clear();
+    prepareWithInitSql(steps);
+    // With readOnlyMode=always the driver switches that setting along with auto-commit.
+    if (driver.isPresent()
+        && config.isDeferReset()
+        && (initSql == null || scriptHasInitSql)
+        && !settings.containsKey("default_transaction_read_only")) {
+      deferred = DeferredReset.of(driver.get(), steps, config);
+    }
+    finishReset();
+  }
+
+  /** Adds the init SQL to the steps, if it can be one. */
+  private void prepareWithInitSql(List<Step> steps) throws SQLException {
+    initPrepares = initSql != null && residueOf(initSql).compareTo(Residue.STATEMENTS) >= 0;
+    if (initSql != null
+        && !initPrepares
+        && !hazards.touchInitSql()
+        && !initSql.contains("$havuz")) {
+      // In a DO block, because pgjdbc drops its statements when it sees search_path being SET.
+      String block = "DO $havuz_do$BEGIN EXECUTE %s%s\n%s; END$havuz_do$";
+      steps.add(new Step(block.formatted(QUOTE, initSql, QUOTE)));
       try {
-        // In a DO block, because pgjdbc drops its statements when it sees search_path being SET.
-        String block = "DO $havuz_do$BEGIN EXECUTE %s%s\n%s; END$havuz_do$";
-        prepare(sql + "; " + block.formatted(QUOTE, initSql, QUOTE), settings);
+        prepare(steps);
         scriptHasInitSql = true;
         return;
       } catch (SQLException e) {
         // Such as a COMMIT, which cannot run there. It gets a round trip of its own.
+        steps.remove(steps.size() - 1);
       }
     }
-    prepare(sql, settings);
+    prepare(steps);
   }
 
-  private void prepare(String sql, Map<String, String> settings) throws SQLException {
-    script = connection.prepareStatement(sql);
+  private void prepare(List<Step> steps) throws SQLException {
+    script = connection.prepareStatement(steps.stream().map(Step::sql).collect(joining("; ")));
     int index = 1;
-    for (Map.Entry<String, String> setting : settings.entrySet()) {
-      script.setString(index++, setting.getKey());
-      script.setString(index++, setting.getValue());
+    for (Step step : steps) {
+      for (String value : step.values()) {
+        script.setString(index++, value);
+      }
     }
     script.execute();
   }
@@ -118,18 +137,26 @@ final class PostgresSession extends Session {
     return resetWanted;
   }
 
-  /** Looking for these on the server would cost more than all the rest of the reset. */
   @Override
   Residue residueOf(String sql) {
-    Residue residue = super.residueOf(sql);
-    if (residue == Residue.NONE) {
-      return residue;
+    return super.residueOf(sql) == Residue.NONE ? Residue.NONE : PostgresWords.residueOf(sql);
+  }
+
+  @Override
+  boolean deferReset() throws SQLException {
+    if (deferred.isEmpty()
+        || !config.isDeferReset()
+        || !hazards.areNone()
+        || !deferred.get().defer()) {
+      return false;
     }
-    String text = sql.toLowerCase(Locale.ROOT);
-    if (text.contains("dblink_connect") || text.contains("setseed")) {
-      return Residue.PERMANENT;
-    }
-    return text.contains("prepare") && PREPARE.matcher(text).find() ? Residue.STATEMENTS : residue;
+    driver.orElseThrow().dropNotifications();
+    return true;
+  }
+
+  @Override
+  @Nullable Wire wire() {
+    return deferred.isEmpty() ? null : deferred.get().wire;
   }
 
   @Override
@@ -139,25 +166,20 @@ final class PostgresSession extends Session {
       execute("DEALLOCATE ALL");
     }
     requireNonNull(script).execute();
-    if (plansMayHoldState()) {
-      execute("DISCARD PLANS");
-    }
-    if (takeNotifications.isPresent()) {
-      takeNotifications.get().call();
-    }
+    finishReset();
     if (!scriptHasInitSql) {
       runInitSql();
     }
   }
 
-  /** Asked again now and then, since migrations run after a pool has started. */
-  private boolean plansMayHoldState() throws SQLException {
-    long now = System.nanoTime();
-    if (now - catalogDueAt >= 0) {
-      hasFoldedState = query(HAS_FOLDED_STATE) != null;
-      catalogDueAt = now + CATALOG_NANOS;
+  private void finishReset() throws SQLException {
+    hazards.clear();
+    if (driver.isPresent()) {
+      driver.get().dropNotifications();
     }
-    return hasFoldedState;
+    if (deferred.isPresent()) {
+      deferred.get().restart();
+    }
   }
 
   @Override
@@ -174,11 +196,21 @@ final class PostgresSession extends Session {
     return resetWanted && (attribute == Attribute.SCHEMA || attribute == Attribute.CLIENT_INFO);
   }
 
+  @Override
+  boolean mayBeCopying() throws SQLException {
+    return driver.isEmpty() || driver.get().mayBeCopying();
+  }
+
+  @Override
+  boolean hasLiveLargeObjects() {
+    return true;
+  }
+
   /** SQL can begin one in auto-commit mode, and so can the driver's own queries outside it. */
   @Override
   boolean mayBeInTransaction(Traces traces) throws SQLException {
-    return transactionState.isPresent()
-        ? !String.valueOf(transactionState.get().call()).equals("IDLE")
+    return driver.isPresent()
+        ? driver.get().isInTransaction()
         : traces.ran || !connection.getAutoCommit();
   }
 

@@ -7,6 +7,8 @@ enum Residue {
   NONE,
   /** Settings, a role, locks, temporary objects and the like. Any function can leave them. */
   SESSION,
+  /** The same, where the SQL itself shows something that should not wait for a deferred reset. */
+  EVIDENT,
   /** Also statements made by SQL's PREPARE. */
   STATEMENTS,
   /** Something that only the end of the connection removes. */

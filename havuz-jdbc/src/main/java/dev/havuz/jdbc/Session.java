@@ -61,6 +61,26 @@ class Session {
     throw new SQLFeatureNotSupportedException("its session cannot be reset");
   }
 
+  /** Has the reset done ahead of whatever is next sent, and says whether it could. */
+  boolean deferReset() throws SQLException {
+    return false;
+  }
+
+  /** What the driver's bytes pass through, if anything. */
+  @Nullable Wire wire() {
+    return null;
+  }
+
+  /** Whether the driver may be in a COPY, and so would wait for ever to send anything else. */
+  boolean mayBeCopying() throws SQLException {
+    return false;
+  }
+
+  /** Whether a Blob or a Clob is of no use without its transaction. */
+  boolean hasLiveLargeObjects() {
+    return false;
+  }
+
   /** Restores an attribute better than its setter would, and says whether it did. */
   boolean restore(Attribute attribute) throws SQLException {
     return false;

@@ -16,9 +16,11 @@ final class Statistics implements HavuzPoolMXBean {
   private final LongAdder waitNanos = new LongAdder();
   private final LongAdder timeouts = new LongAdder();
   private volatile @Nullable Lender lender;
+  private volatile @Nullable Advisor advisor;
   private volatile @Nullable ObjectName registered;
 
-  void watch(Lender started) {
+  void watch(Lender started, Advisor itsAdvisor) {
+    advisor = itsAdvisor;
     lender = started;
   }
 
@@ -90,6 +92,11 @@ final class Statistics implements HavuzPoolMXBean {
   @Override
   public long getTimeoutCount() {
     return timeouts.sum();
+  }
+
+  @Override
+  public String getSizingAdvice() {
+    return advisor == null ? "" : advisor.advice();
   }
 
   @Override

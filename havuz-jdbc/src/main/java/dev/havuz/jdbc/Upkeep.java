@@ -70,6 +70,7 @@ final class Upkeep implements Runnable {
   private void checkSilent(long now) {
     long keepalive = MILLISECONDS.toNanos(config.getKeepaliveTime());
     for (Backend backend : backends.all()) {
+      backend.flushReset();
       Slot<Backend> slot = backend.slot;
       boolean due = keepalive > 0 && backend.silentNanos(now) >= keepalive;
       if (slot != null && (due || backend.isNearServerTimeout(now))) {

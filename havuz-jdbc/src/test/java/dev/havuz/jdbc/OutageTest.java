@@ -19,6 +19,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OutageTest extends PoolFixture {
   private static final String PID = "SELECT pg_backend_pid()";
 
+  private Backend lastLent;
+
   @BeforeEach
   void connect() {
     Postgres.use(pool);
@@ -26,13 +28,20 @@ class OutageTest extends PoolFixture {
 
   private static void terminate(String pid) {
     Postgres.SERVER.execute("SELECT pg_terminate_backend(" + pid + ")");
-    until(
-        () -> Postgres.SERVER.execute("SELECT FROM pg_stat_activity WHERE pid = " + pid).isEmpty());
+    Postgres.awaitEnd(pid);
   }
 
-  /** Only a connection that was heard from within half a second is lent unchecked. */
-  private static void outlastTrust() throws InterruptedException {
-    Thread.sleep(550);
+  /** After this the pool checks the connection, whether or not it can see into its socket. */
+  private void outlastTrust() {
+    Backend backend = lastLent;
+    until(() -> backend.needsCheck(System.nanoTime()));
+  }
+
+  private String pidOfALoan() throws SQLException {
+    try (ConnectionHandle handle = (ConnectionHandle) pool.getConnection()) {
+      lastLent = handle.backend;
+      return value(handle, PID);
+    }
   }
 
   @Test
@@ -55,10 +64,35 @@ class OutageTest extends PoolFixture {
   @ValueSource(strings = {"", "SELECT 2"})
   void aConnectionThatDiedIdleIsNotLent(String testQuery) throws Exception {
     pool.setConnectionTestQuery(testQuery);
-    String pid = ask(PID);
+    String pid = pidOfALoan();
     terminate(pid);
     outlastTrust();
     assertThat(ask(PID)).isNotEqualTo(pid);
+  }
+
+  /** Ending a backend and seeing it gone takes two logins, and so more than a tenth of a ms. */
+  @Test
+  void aConnectionThatTheServerHasJustEndedIsNotLent() throws Exception {
+    for (int i = 0; i < 10; i++) {
+      String pid = ask(PID);
+      terminate(pid);
+      assertThat(ask(PID)).isNotEqualTo(pid);
+    }
+  }
+
+  @Test
+  void aDeferredResetThatFailsIsTheLast() throws Exception {
+    Postgres.SERVER.execute("CREATE TABLE divisor AS SELECT 1 AS n");
+    pool.setConnectionInitSql("SELECT 1 / n FROM divisor");
+    try (ConnectionHandle handle = (ConnectionHandle) pool.getConnection()) {
+      Postgres.SERVER.execute("UPDATE divisor SET n = 0");
+      assertThat(handle.backend.session.wire().defer()).isTrue();
+      assertThatThrownBy(() -> value(handle, PID)).hasStackTraceContaining("nothing was run");
+      Postgres.SERVER.execute("UPDATE divisor SET n = 1");
+    }
+    assertThat(pool.isDeferReset()).isFalse();
+    assertThat(logged("deferred reset failed")).hasSize(1);
+    assertThat(ask("SELECT 1")).isEqualTo("1");
   }
 
   @Test
@@ -93,7 +127,7 @@ class OutageTest extends PoolFixture {
       pool.setJdbcUrl(Postgres.url(relay.port(), "postgres"));
       borrow(
           connection -> {
-            run(connection, "SET app.tenant = 'acme'");
+            run(connection, "SET app.tenant = 'acme'", "LISTEN news");
             pool.setValidationTimeout(50);
             relay.hold();
           });
@@ -108,7 +142,7 @@ class OutageTest extends PoolFixture {
   void waitersOutlastARestartAndATimeoutNamesItsCause() throws Exception {
     try (ThrowawayPostgres server = ThrowawayPostgres.start()) {
       pool.setJdbcUrl(Postgres.url(server.port(), "postgres"));
-      ask(PID);
+      pidOfALoan();
       server.stop();
       outlastTrust();
       Future<String> patient = threads.submit(() -> ask("SELECT 1"));

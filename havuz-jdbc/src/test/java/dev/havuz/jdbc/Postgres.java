@@ -21,6 +21,11 @@ public final class Postgres {
     pool.setUsername(ThrowawayPostgres.SUPERUSER);
   }
 
+  static void awaitEnd(String pid) {
+    PoolFixture.until(
+        () -> SERVER.execute("SELECT FROM pg_stat_activity WHERE pid = " + pid).isEmpty());
+  }
+
   static String value(String sql) {
     return SERVER.execute(sql).get(0).get(0);
   }

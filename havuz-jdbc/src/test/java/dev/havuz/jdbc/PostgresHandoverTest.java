@@ -5,7 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.havuz.testkit.FaultRelay;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
 import java.io.StringReader;
+import java.sql.Blob;
+import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -21,6 +27,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -219,8 +226,10 @@ class PostgresHandoverTest extends PoolFixture {
     assertThat(logged("keepUnwrapped")).hasSize(1);
   }
 
-  @Test
-  void anUnfinishedCopyIsDropped() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anUnfinishedCopyIsDropped(boolean keepUnwrapped) throws Exception {
+    pool.setKeepUnwrapped(keepUnwrapped);
     borrow(
         connection -> {
           var copy = connection.unwrap(PGConnection.class).getCopyAPI();
@@ -280,11 +289,128 @@ class PostgresHandoverTest extends PoolFixture {
     borrow(next -> assertThat(next.unwrap(PGConnection.class).getNotifications()).isEmpty());
   }
 
-  @Test
-  void aSeedEndsItsConnection() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT setseed(0.5)", "SET seed = 0.5"})
+  void aSeedDoesNotDecideTheNextBorrowersNumbers(String sql) throws Exception {
     String pid = ask(PID);
-    ask("SELECT setseed(0.5)");
-    assertThat(ask(PID)).isNotEqualTo(pid);
+    List<String> numbers = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      borrow(connection -> run(connection, sql));
+      numbers.add(ask("SELECT random()"));
+    }
+    assertThat(numbers).doesNotHaveDuplicates();
+    assertThat(ask(PID)).isEqualTo(pid);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          prepared | PREPARE mine AS SELECT 1 | SELECT count(*) FROM pg_prepared_statements WHERE from_sql
+          linked | PERFORM dblink_connect('mine', LINK), dblink_connect(LINK) | SELECT cardinality(coalesce(dblink_get_connections(), '{}'))
+          """)
+  void whatOnlyAFunctionsSourceShowsIsGone(String database, String body, String count)
+      throws Exception {
+    Postgres.SERVER.execute("CREATE DATABASE " + database);
+    String link = "'host=127.0.0.1 user=postgres port=" + Postgres.SERVER.port() + "'";
+    Postgres.SERVER.execute(
+        database,
+        "CREATE EXTENSION dblink; CREATE FUNCTION hide() RETURNS void LANGUAGE plpgsql AS"
+            + " $$ BEGIN %s; END $$".formatted(body.replace("LINK", link)));
+    pool.setJdbcUrl(Postgres.url(Postgres.SERVER.port(), database));
+    String pid = ask(PID);
+    borrow(
+        connection -> {
+          run(connection, "SELECT hide()");
+          assertThat(value(connection, count)).isEqualTo("1");
+        });
+    assertThat(ask(count)).isEqualTo("0");
+    assertThat(ask(PID)).isEqualTo(pid);
+    assertThatThrownBy(() -> ask("SELECT dblink_exec('SET a.b = 1')"))
+        .hasMessageContaining("connection not available");
+  }
+
+  @Test
+  void aLockThatAFunctionTookEndsThoughNobodySendsAnything() throws Exception {
+    String locks = "SELECT FROM pg_locks WHERE objid = 7 AND pid = " + ask(PID);
+    borrow(
+        connection -> {
+          run(connection, "SELECT soil(); RESET ROLE");
+          assertThat(Postgres.SERVER.execute(locks)).hasSize(1);
+        });
+    borrow(silent -> until(() -> Postgres.SERVER.execute(locks).isEmpty()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SELECT * FROM attempts WHERE discarded_at IS NULL AND idle_timeout > 1, SESSION",
+    "SELECT pg_advisory_xact_lock(1), SESSION",
+    "SELECT pg_try_advisory_lock(1), EVIDENT",
+    "set Statement_Timeout to 1, EVIDENT",
+    "SET SCHEMA 'shop', EVIDENT",
+    "SELECT 1 FROM template; CREATE TEMP TABLE t (), EVIDENT",
+    "PREPARE p AS SELECT 1, STATEMENTS"
+  })
+  void wordsOnlyMakeAResetMoreThorough(String sql, Residue residue) {
+    assertThat(PostgresWords.residueOf(sql)).isEqualTo(residue);
+  }
+
+  @Test
+  void aLargeObjectDiesWithItsLoan() throws Exception {
+    String oid = Postgres.value("SELECT lo_from_bytea(0, 'hello')");
+    Connection connection = pool.getConnection();
+    connection.setAutoCommit(false);
+    ResultSet rows = connection.createStatement().executeQuery("SELECT " + oid + "::oid");
+    rows.next();
+    Blob blob = rows.getBlob(1);
+    Clob clob = rows.getObject(1, Clob.class);
+    assertThat(clob.getSubString(1, 5)).isEqualTo("hello");
+    assertThat(blob.getBinaryStream()).hasContent("hello");
+    InputStream in = blob.getBinaryStream();
+    Reader text = clob.getCharacterStream();
+    OutputStream out = blob.setBinaryStream(1);
+    out.write('j');
+    connection.close();
+    borrow(
+        next -> {
+          next.setAutoCommit(false);
+          value(next, PID);
+          assertThatThrownBy(blob::length).hasMessage("Connection is closed");
+          for (Use use : List.<Use>of(x -> in.read(), x -> text.read(), x -> out.close())) {
+            assertThatThrownBy(() -> use.with(next))
+                .isInstanceOf(IOException.class)
+                .hasMessage("Connection is closed");
+          }
+          in.close();
+          blob.free();
+          assertThat(value(next, "SELECT encode(lo_get(" + oid + "), 'escape')"))
+              .isEqualTo("hello");
+        });
+  }
+
+  @Test
+  void aConnectionThatIsClosedUnderACommitIsReplaced() throws Exception {
+    Postgres.SERVER.execute("CREATE TABLE raced (id int)");
+    try (FaultRelay relay = FaultRelay.to(Postgres.SERVER.port())) {
+      pool.setJdbcUrl(Postgres.url(relay.port(), "postgres"));
+      Connection connection = pool.getConnection();
+      String pid = value(connection, PID);
+      connection.setAutoCommit(false);
+      run(connection, "INSERT INTO raced VALUES (1)");
+      relay.holdReplies();
+      Future<?> commit =
+          threads.submit(
+              () -> {
+                connection.commit();
+                return null;
+              });
+      until(() -> !Postgres.SERVER.execute("SELECT FROM raced").isEmpty());
+      connection.close();
+      assertThatThrownBy(commit::get).hasCauseInstanceOf(SQLException.class);
+      relay.release();
+      assertThat(ask(PID)).isNotEqualTo(pid);
+    }
   }
 
   @ParameterizedTest
@@ -425,7 +551,7 @@ class PostgresHandoverTest extends PoolFixture {
       pool.setJdbcUrl(Postgres.url(relay.port(), "postgres"));
       borrow(
           connection -> {
-            run(connection, "SET app.tenant = 'acme'");
+            run(connection, "SET app.tenant = 'acme'", "LISTEN news");
             relay.hold();
           });
       Future<String> next = threads.submit(() -> ask("SHOW app.tenant"));

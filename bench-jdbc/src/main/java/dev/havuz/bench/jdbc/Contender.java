@@ -5,6 +5,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.havuz.jdbc.HavuzDataSource;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import javax.sql.DataSource;
@@ -15,11 +16,15 @@ public enum Contender {
   AGROAL,
   HAVUZ,
   /** Havuz with {@code resetSession=false}, which does the same work as the others. */
-  NO_RESET;
+  NO_RESET,
+  /** Havuz with {@code deferReset=false}, as when the reset cannot be deferred. */
+  NO_DEFER;
 
   DataSource open(String url, int size) throws SQLException {
     String driver =
-        url.equals(StubDriver.URL) ? StubDriver.class.getName() : "org.postgresql.Driver";
+        url.equals(StubDriver.URL)
+            ? StubDriver.class.getName()
+            : DriverManager.getDriver(url).getClass().getName();
     return switch (this) {
       case HIKARI -> {
         HikariConfig config = new HikariConfig();
@@ -41,12 +46,13 @@ public enum Contender {
             .connectionProviderClassName(driver);
         yield AgroalDataSource.from(config);
       }
-      case HAVUZ, NO_RESET -> {
+      case HAVUZ, NO_RESET, NO_DEFER -> {
         HavuzDataSource pool = new HavuzDataSource();
         pool.setJdbcUrl(url);
         pool.setDriverClassName(driver);
         pool.setMaximumPoolSize(size);
-        pool.setResetSession(this == HAVUZ);
+        pool.setResetSession(this != NO_RESET);
+        pool.setDeferReset(this != NO_DEFER);
         yield pool;
       }
     };

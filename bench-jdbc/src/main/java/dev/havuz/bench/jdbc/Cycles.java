@@ -24,7 +24,6 @@ import org.openjdk.jmh.annotations.TearDown;
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init")
 public class Cycles {
-  static final int VIRTUAL_THREADS = 256;
 
   @Param("HAVUZ")
   public Contender contender;
@@ -38,6 +37,9 @@ public class Cycles {
   /** How many cycles each virtual thread runs. */
   @Param("1")
   public int repeats;
+
+  @Param("1")
+  public int virtualThreads;
 
   private DataSource pool;
 
@@ -111,6 +113,17 @@ public class Cycles {
     onVirtualThreads(this::request);
   }
 
+  /** Each thread borrows once, for all its cycles. */
+  @Benchmark
+  public void statementVirtual() throws Exception {
+    inEachVirtualThread(
+        () -> {
+          try (Connection connection = pool.getConnection()) {
+            return repeat(() -> read(connection));
+          }
+        });
+  }
+
   private static int read(Connection connection) throws SQLException {
     try (PreparedStatement statement =
         connection.prepareStatement("SELECT balance FROM accounts WHERE id = ?")) {
@@ -122,19 +135,23 @@ public class Cycles {
     }
   }
 
-  /** JMH's own virtual workers never yield, so no more of them would run than there are cores. */
   private void onVirtualThreads(Callable<?> cycle) throws Exception {
+    inEachVirtualThread(() -> repeat(cycle));
+  }
+
+  private Object repeat(Callable<?> cycle) throws Exception {
+    Object last = cycle.call();
+    for (int i = 1; i < repeats; i++) {
+      last = cycle.call();
+    }
+    return last;
+  }
+
+  /** JMH's own virtual workers never yield, so no more of them would run than there are cores. */
+  private void inEachVirtualThread(Callable<Object> task) throws Exception {
     ExecutorService threads =
         (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-    Callable<Object> task =
-        () -> {
-          Object last = cycle.call();
-          for (int i = 1; i < repeats; i++) {
-            last = cycle.call();
-          }
-          return last;
-        };
-    for (Future<?> thread : threads.invokeAll(Collections.nCopies(VIRTUAL_THREADS, task))) {
+    for (Future<?> thread : threads.invokeAll(Collections.nCopies(virtualThreads, task))) {
       thread.get();
     }
     threads.shutdown();

@@ -3,11 +3,23 @@ package dev.havuz.bench.jdbc;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.havuz.bench.jdbc.Row.Server;
 import dev.havuz.testkit.ThrowawayPostgres;
+import dev.havuz.testkit.process.ThrowawayMariaDb;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.results.Result;
@@ -16,7 +28,6 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
-import org.openjdk.jmh.util.Statistics;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -35,10 +46,19 @@ public final class JdbcBench implements Callable<Integer> {
   private Pattern rows = Pattern.compile(".*");
 
   @Option(names = "--warm-up", paramLabel = "MS", description = "Default: ${DEFAULT-VALUE}.")
-  private int warmUp = 5000;
+  private int warmUp = 3000;
 
   @Option(names = "--time", paramLabel = "MS", description = "Default: ${DEFAULT-VALUE}.")
-  private int time = 5000;
+  private int time = 2000;
+
+  @Option(
+      names = "--rounds",
+      paramLabel = "N",
+      description = "How often the pools take turns; medians are shown. Default: ${DEFAULT-VALUE}.")
+  private int rounds = 3;
+
+  @Option(names = "--pools", split = ",", description = "Some of ${COMPLETION-CANDIDATES}.")
+  private Set<Contender> pools = EnumSet.allOf(Contender.class);
 
   @Option(names = "--help", usageHelp = true, description = "Shows this.")
   boolean help;
@@ -48,24 +68,50 @@ public final class JdbcBench implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws RunnerException {
+  public Integer call() throws RunnerException, SQLException {
     List<Row> chosen =
         Row.all().stream().filter(row -> rows.matcher(row.name()).matches()).toList();
     if (chosen.isEmpty()) {
       System.err.println("No such row. There are " + Row.all().stream().map(Row::name).toList());
       return 2;
     }
-    try (ThrowawayPostgres postgres = chosen.stream().allMatch(Row::stub) ? null : startServer()) {
-      for (Row row : chosen) {
-        String url =
-            row.stub()
-                ? StubDriver.URL
-                : "jdbc:postgresql://127.0.0.1:%d/postgres?user=postgres"
-                    .formatted(requireNonNull(postgres).port());
-        compare(row, url);
+    if (rounds < 1) {
+      System.err.println("--rounds must be at least 1");
+      return 2;
+    }
+    for (Server server : Server.values()) {
+      List<Row> its = chosen.stream().filter(row -> row.server() == server).toList();
+      if (!its.isEmpty()) {
+        runOn(server, its);
       }
     }
     return 0;
+  }
+
+  private void runOn(Server server, List<Row> its) throws RunnerException, SQLException {
+    if (server == Server.STUB) {
+      compare(its, StubDriver.URL);
+    } else if (server == Server.PG) {
+      try (ThrowawayPostgres postgres = startServer()) {
+        compare(its, "jdbc:postgresql://127.0.0.1:" + postgres.port() + "/postgres?user=postgres");
+      }
+    } else if (ThrowawayMariaDb.isInstalled()) {
+      try (ThrowawayMariaDb mariaDb = ThrowawayMariaDb.start()) {
+        String url =
+            "jdbc:mariadb://127.0.0.1:%d/bench?user=root&sslMode=DISABLED&createDatabaseIfNotExist=true"
+                .formatted(mariaDb.port());
+        try (Connection connection = DriverManager.getConnection(url);
+            Statement statement = connection.createStatement()) {
+          statement.execute(
+              "CREATE TABLE accounts (id int PRIMARY KEY, balance int)"
+                  + " SELECT seq AS id, seq AS balance FROM seq_1_to_"
+                  + ACCOUNTS);
+        }
+        compare(its, url);
+      }
+    } else {
+      System.err.println("Skipping MariaDB, which is not installed");
+    }
   }
 
   private static ThrowawayPostgres startServer() {
@@ -77,24 +123,43 @@ public final class JdbcBench implements Callable<Integer> {
     return postgres;
   }
 
-  private void compare(Row row, String url) throws RunnerException {
-    double hikari = 0;
-    for (Contender contender : row.contenders()) {
-      Result<?> result = measure(row, contender, url);
-      System.out.printf(Locale.ROOT, "%-22s %-9s", row.name(), contender);
-      if (row.latency()) {
-        Statistics micros = result.getStatistics();
-        for (String percentile : List.of("50", "99", "99.9", "100")) {
-          double value = micros.getPercentile(Double.parseDouble(percentile));
-          System.out.printf(Locale.ROOT, " p%s %,9.0f us", percentile, value);
+  private void compare(List<Row> its, String url) throws RunnerException {
+    for (Row row : its) {
+      Map<Contender, List<Result<?>>> results = new EnumMap<>(Contender.class);
+      for (int round = 0; round < rounds; round++) {
+        for (Contender contender : pools) {
+          if (row.takes(contender)) {
+            results
+                .computeIfAbsent(contender, key -> new ArrayList<>())
+                .add(measure(row, contender, url));
+          }
         }
-        System.out.println();
-      } else {
-        hikari = contender == Contender.HIKARI ? result.getScore() : hikari;
-        System.out.printf(
-            Locale.ROOT, " %,13.0f /s %6.2fx%n", result.getScore(), result.getScore() / hikari);
       }
+      results.keySet().forEach(contender -> print(row, contender, results));
     }
+  }
+
+  private static void print(Row row, Contender contender, Map<Contender, List<Result<?>>> all) {
+    List<Result<?>> results = requireNonNull(all.get(contender));
+    System.out.printf(Locale.ROOT, "%-24s %-9s", row.name(), contender);
+    if (row.latency()) {
+      for (String name : List.of("50", "99", "99.9", "100")) {
+        double percentile = Double.parseDouble(name);
+        double micros = median(results, each -> each.getStatistics().getPercentile(percentile));
+        System.out.printf(Locale.ROOT, " p%s %,10.1f us", name, micros);
+      }
+      System.out.println();
+      return;
+    }
+    double rate = median(results, Result::getScore);
+    double hikari = median(all.getOrDefault(Contender.HIKARI, results), Result::getScore);
+    List<Long> each = results.stream().map(result -> Math.round(result.getScore())).toList();
+    System.out.printf(Locale.ROOT, " %,13.0f /s %6.2fx  %s%n", rate, rate / hikari, each);
+  }
+
+  private static double median(List<Result<?>> results, ToDoubleFunction<Result<?>> figure) {
+    double[] sorted = results.stream().mapToDouble(figure).sorted().toArray();
+    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 
   /** Instead of this JVM's own, which turn the optimising compiler off. */
@@ -113,6 +178,7 @@ public final class JdbcBench implements Callable<Integer> {
                 .param("url", url)
                 .param("size", String.valueOf(row.poolSize()))
                 .param("repeats", String.valueOf(row.repeats()))
+                .param("virtualThreads", String.valueOf(row.virtualThreads()))
                 .threads(Math.max(1, row.threads()))
                 .operationsPerInvocation(row.cyclesPerCall())
                 .mode(row.latency() ? Mode.SampleTime : Mode.Throughput)

@@ -1,6 +1,7 @@
 package dev.havuz.jdbc.spring;
 
 import dev.havuz.jdbc.HavuzDataSource;
+import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -50,9 +51,34 @@ final class PropertyBinder implements BeanPostProcessor, PriorityOrdered {
             .getUnboundProperties()
             .forEach(property -> LOG.warn("Havuz ignores {}", property.getName()));
       }
+      correctAsHikariWould(pool);
       bind("spring.datasource.havuz", pool);
     }
     return bean;
+  }
+
+  /** HikariCP ignores these values, so an application may have run for years with one. */
+  private static void correctAsHikariWould(HavuzDataSource pool) {
+    correct("max-lifetime", pool.getMaxLifetime(), 30_000, 1_800_000, pool::setMaxLifetime);
+    correct("idle-timeout", pool.getIdleTimeout(), 10_000, 600_000, pool::setIdleTimeout);
+    correct("keepalive-time", pool.getKeepaliveTime(), 30_000, 0, pool::setKeepaliveTime);
+    correct(
+        "leak-detection-threshold",
+        pool.getLeakDetectionThreshold(),
+        2_000,
+        0,
+        pool::setLeakDetectionThreshold);
+  }
+
+  private static void correct(String name, long value, long least, long instead, LongConsumer set) {
+    if (value != 0 && value < least) {
+      LOG.warn(
+          "spring.datasource.hikari.{} is under {} ms, so {} applies, as it would in HikariCP",
+          name,
+          least,
+          instead);
+      set.accept(instead);
+    }
   }
 
   /** Binds all that it can, and then throws if anything is left. */

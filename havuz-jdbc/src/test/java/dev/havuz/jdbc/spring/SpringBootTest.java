@@ -85,6 +85,23 @@ class SpringBootTest {
   }
 
   @Test
+  void timesThatHikariIgnoresAreIgnoredUnderItsPrefix() {
+    String[] times = {
+      "spring.datasource.hikari.max-lifetime=600",
+      "spring.datasource.hikari.keepalive-time=60",
+      "spring.datasource.hikari.leak-detection-threshold=30"
+    };
+    try (ConfigurableApplicationContext before = start(times);
+        ConfigurableApplicationContext after = start(SWITCH, times[0], times[1], times[2])) {
+      before.getBean(JdbcTemplate.class).execute("SELECT 1");
+      assertThat(after.getBean(HavuzDataSource.class))
+          .usingRecursiveComparison()
+          .comparingOnlyFields("maxLifetime", "keepaliveTime", "leakDetectionThreshold")
+          .isEqualTo(before.getBean(HikariDataSource.class));
+    }
+  }
+
+  @Test
   void aMisspeltHavuzPropertyStopsTheStart() {
     assertThatThrownBy(() -> start(SWITCH, "spring.datasource.havuz.queue-limt=7"))
         .hasStackTraceContaining("queue-limt");
