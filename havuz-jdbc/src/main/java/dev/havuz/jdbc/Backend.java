@@ -59,6 +59,9 @@ final class Backend {
 
   int round;
 
+  /** When the last loan began that ended while somebody waited. */
+  long contendedAt;
+
   Turns.Stage turn = Turns.Stage.NONE;
 
   /** Something done to a connection. */

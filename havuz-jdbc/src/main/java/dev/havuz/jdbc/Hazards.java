@@ -19,24 +19,26 @@ final class Hazards {
 
   /**
    * The planner runs an IMMUTABLE function once and keeps its value in the plan. If it is wrongly
-   * so declared and reads the session, a kept plan gives one tenant's rows to the next.
+   * so declared and reads the session, a kept plan gives one tenant's rows to the next. Sources
+   * that would take too long to search count as having the other two.
    */
   private static final String FIND =
       """
       WITH own AS (
-        SELECT p.provolatile, p.pronargs, p.pronargdefaults,
-          coalesce(pg_catalog.pg_get_functiondef(p.oid), '') AS source
+        SELECT p.oid, p.prosrc, p.provolatile, p.pronargs, p.pronargdefaults
         FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
         WHERE p.oid >= 16384 AND p.prokind IN ('f', 'p') AND l.lanname NOT IN ('c', 'internal')
           AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend d WHERE d.objid = p.oid
-            AND d.classid = 'pg_catalog.pg_proc'::pg_catalog.regclass AND d.deptype = 'e'))
-      SELECT 'plans', '' WHERE EXISTS (SELECT FROM own WHERE provolatile = 'i'
-        AND (pronargs = pronargdefaults OR source ~* 'current_(setting|user|role|schema)|session_user'))
-      UNION ALL SELECT 'statements', '' WHERE EXISTS (SELECT FROM own
-        WHERE source ~* $$\\mprepare\\s+\\S+\\s*(\\(|as\\M)|'\\s*prepare\\M|\\mdeallocate\\M$$)
+            AND d.classid = 'pg_catalog.pg_proc'::pg_catalog.regclass AND d.deptype = 'e')),
+      size AS (SELECT pg_catalog.sum(pg_catalog.octet_length(prosrc)) > 2e7 AS vast FROM own)
+      SELECT 'plans', '' WHERE EXISTS (SELECT FROM own WHERE CASE WHEN provolatile = 'i'
+        THEN pronargs = pronargdefaults OR pg_catalog.pg_get_functiondef(oid)
+          ~* 'current_(setting|user|role|schema)|session_user' END)
+      UNION ALL SELECT 'statements', '' FROM size WHERE vast OR EXISTS (SELECT FROM own
+        WHERE prosrc ~* $$\\mprepare\\s+\\S+\\s*(\\(|as\\M)|'\\s*prepare\\M|\\mdeallocate\\M$$)
       UNION ALL SELECT 'dblink', extnamespace::pg_catalog.regnamespace::text
-        FROM pg_catalog.pg_extension
-        WHERE extname = 'dblink' AND EXISTS (SELECT FROM own WHERE source ~* 'dblink_connect')""";
+        FROM pg_catalog.pg_extension, size WHERE extname = 'dblink'
+          AND (vast OR EXISTS (SELECT FROM own WHERE prosrc ~* 'dblink_connect'))""";
 
   private static final String HAS_PREPARED =
       "SELECT 1 FROM pg_catalog.pg_prepared_statements WHERE from_sql LIMIT 1";

@@ -74,13 +74,13 @@ final class Lender {
     for (long now = System.nanoTime(); backend.needsCheck(now); now = System.nanoTime()) {
       long left = NANOSECONDS.toMillis(deadline - now);
 
-      // An interrupted virtual thread would lose the socket of one connection after another.
-      if (left <= 0 || Thread.currentThread().isInterrupted()) {
+      if (left <= 0) {
         backends.release(backend);
         throw failure(null);
       }
       try {
-        backend.check(Math.min(Math.max(left, LEAST_CHECK_MILLIS), config.getValidationTimeout()));
+        long millis = Math.min(Math.max(left, LEAST_CHECK_MILLIS), config.getValidationTimeout());
+        check(backend, millis);
         break;
       } catch (SQLException | RuntimeException e) {
         backends.discard(backend, e);
@@ -88,6 +88,18 @@ final class Lender {
       }
     }
     return backend;
+  }
+
+  /** An interrupted virtual thread would lose the socket of one connection after another. */
+  private static void check(Backend backend, long millis) throws SQLException {
+    boolean interrupted = Thread.interrupted();
+    try {
+      backend.check(millis);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   private Backend acquire(long deadline) throws SQLException {
@@ -175,6 +187,10 @@ final class Lender {
   /** Takes back a clean connection. */
   void takeBack(Backend backend, long lentAt) {
     boolean passing = waiting.get() > 0;
+    if (passing && Turns.isLeisurely(backend, lentAt)) {
+      // What lies there now was left by a thread that is not coming back.
+      shelf.drain(backends::release);
+    }
     if (backend.round != round
         || (passing && !Turns.mayPass(backend, lentAt))
         || !shelf.put(backend)) {

@@ -42,7 +42,7 @@ final class PostgresSession extends Session {
 
   private final HavuzConfig config;
   private final Optional<Pgjdbc> driver;
-  private final Hazards hazards = new Hazards(this);
+  final Hazards hazards = new Hazards(this);
   private Optional<DeferredReset> deferred = Optional.empty();
   private String searchPath = "";
   private @Nullable PreparedStatement script;

@@ -46,6 +46,13 @@ final class Turns {
     return backend.turn == Stage.RUNNING && lentAt - backend.grantedAt < TURN_NANOS;
   }
 
+  /** Whether its loans follow each other so slowly that a look at the shelf adds nothing to one. */
+  static boolean isLeisurely(Backend backend, long lentAt) {
+    long previous = backend.contendedAt;
+    backend.contendedAt = lentAt;
+    return lentAt - previous > EAGER_NANOS;
+  }
+
   private static int cell() {
     return (int) Thread.currentThread().getId() & (CELLS - 1);
   }

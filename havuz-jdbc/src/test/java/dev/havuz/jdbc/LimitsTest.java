@@ -150,11 +150,11 @@ class LimitsTest extends PoolFixture {
   }
 
   @Test
-  void anInterruptedThreadChecksNoConnection() throws Exception {
+  void anInterruptedThreadThatNeedNotWaitGetsACheckedConnection() throws Exception {
     String session = ask(SESSION);
     borrow(held -> ((ConnectionHandle) held).backend.doubt());
     Thread.currentThread().interrupt();
-    assertThatThrownBy(pool::getConnection).hasCauseInstanceOf(InterruptedException.class);
+    pool.getConnection().close();
     assertThat(Thread.interrupted()).isTrue();
     assertThat(ask(SESSION)).isEqualTo(session);
   }

@@ -525,7 +525,11 @@ class PostgresHandoverTest extends PoolFixture {
         "CREATE FUNCTION tenant() RETURNS text IMMUTABLE LANGUAGE plpgsql AS"
             + " $$ BEGIN RETURN current_setting('app.tenant'); END $$");
     // The pool looks for such functions every two seconds.
-    Thread.sleep(madeLater ? 2050 : 0);
+    borrow(
+        connection -> {
+          Session session = ((ConnectionHandle) connection).backend.session;
+          until(() -> !((PostgresSession) session).hazards.areNone());
+        });
     for (int i = 0; i < 12; i++) {
       String tenant = "t" + i;
       borrow(
