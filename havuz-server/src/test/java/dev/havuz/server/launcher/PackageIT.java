@@ -33,13 +33,17 @@ class PackageIT {
     Path home = Files.createDirectory(folder.resolve("my havuz"));
     Command.run(List.of("tar", "-xzf", tarball, "--strip-components=1", "-C", home.toString()));
 
+    Path classes = folder.resolve("classes");
     ProcessBuilder command = new ProcessBuilder(home + "/bin/havuz", "--env");
     command
         .environment()
         .putAll(
             Map.of(
                 "JAVA_HOME", "/nowhere",
-                "HAVUZ_JAVA_OPTS", "-Djava.io.tmpdir=/dev/null -Djna.nounpack=true",
+                "HAVUZ_JAVA_OPTS",
+                    "-Djava.io.tmpdir=/dev/null -Djna.nounpack=true -Xlog:class+load:file="
+                        + classes,
+                "SERVER_TLS_CIPHERS", "ECDHE+AESGCM",
                 "DATABASE_URL",
                     "postgres://app:secret@127.0.0.1:" + SharedPostgres.server().port() + "/app",
                 "POOL_MODE", "session",
@@ -56,5 +60,9 @@ class PackageIT {
       assertThat(havuz.exitStatus()).isZero();
       assertThat(havuz.output()).contains("got SIGQUIT");
     }
+    // That provider takes 15 MiB.
+    assertThat(Files.readString(classes))
+        .contains("OpenSslClientContext")
+        .doesNotContain("BouncyCastleProvider");
   }
 }
