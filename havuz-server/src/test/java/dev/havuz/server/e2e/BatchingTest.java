@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -169,6 +170,7 @@ class BatchingTest {
     SharedPostgres.execute(
         "CREATE SCHEMA own; CREATE TABLE own.t AS TABLE t; UPDATE own.t SET v = 'not yours'");
     startsAsTable = true;
+    traceOfSubject = Pattern.compile("(?s)FROM odd.*id = 3");
     untilBatched(
         Protocol.SIMPLE,
         () ->
@@ -354,8 +356,8 @@ class BatchingTest {
     assertThat(before.readReply().value()).isEqualTo("one");
     assertThat(after.readReply().value()).isEqualTo("three");
     check.run();
-    return batchIn(SharedPostgres.server().log().substring(logged))
-        .anyMatch(traceOfSubject.asPredicate());
+    Stream<String> batch = batchIn(SharedPostgres.server().log().substring(logged));
+    return traceOfSubject.matcher(batch.collect(Collectors.joining("\n"))).find();
   }
 
   /** What the backend that ran a batch logged during it. */

@@ -10,16 +10,19 @@ import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** One named client of a script during one run. It writes all that it does into the transcript. */
 final class Actor {
-  /** Reads what intruders change. */
+  /**
+   * Reads what intruders change. It must name no custom setting and no object, or the pooler would
+   * give it a new backend, on which nothing could have leaked.
+   */
   private static final String OWN_STATE =
-      """
-      SELECT current_user, current_setting('app.tenant', true), \
-      array(SELECT current_setting(n) FROM unnest('{%s}'::text[]) n)\
-      """
-          .formatted(String.join(",", Intruder.BUILT_IN_SETTINGS.keySet()));
+      Intruder.BUILT_IN_SETTINGS.keySet().stream()
+          .collect(Collectors.joining("; SHOW ", "SHOW role; SHOW ", ""));
+
+  private static final String OWN_TENANT = "SELECT current_setting('app.tenant', true)";
 
   private final String name;
   private final WireClient client;
@@ -112,8 +115,10 @@ final class Actor {
   /** Shows any state that leaked in, and any reply too many, and then leaves. */
   void finish() {
     if (idle) {
-      send(Frontend.query(OWN_STATE));
-      readReplies(1);
+      for (String sql : List.of(OWN_STATE, OWN_TENANT)) {
+        send(Frontend.query(sql));
+        readReplies(1);
+      }
     }
     leave();
   }

@@ -12,9 +12,11 @@ final class Crowd implements AutoCloseable {
   private final Supplier<WireClient.Builder> logins;
   private final List<SentMessage> parses;
   private final Random random;
+  private final boolean tenants;
   private final List<Intruder> intruders = new ArrayList<>();
 
-  Crowd(Supplier<WireClient.Builder> logins, List<SentMessage> parses, long seed) {
+  Crowd(Supplier<WireClient.Builder> logins, List<SentMessage> parses, long seed, boolean tenants) {
+    this.tenants = tenants;
     this.logins = logins;
     this.parses = parses;
     this.random = new Random(seed);
@@ -30,7 +32,7 @@ final class Crowd implements AutoCloseable {
       return;
     }
     while (intruders.size() < spareBackends) {
-      intruders.add(new Intruder(logins.get()));
+      intruders.add(new Intruder(logins.get(), tenants));
     }
     Collections.shuffle(intruders, random);
     List<Intruder> visitors = new ArrayList<>(intruders.subList(0, spareBackends));

@@ -73,7 +73,8 @@ final class Differential {
         new Run(
             script,
             route.fragmented() ? () -> whole.get().fragment(script.fragmentSizes()) : whole);
-    try (Crowd crowd = new Crowd(whole, script.parses(), route.database().hashCode())) {
+    try (Crowd crowd =
+        new Crowd(whole, script.parses(), route.database().hashCode(), !route.fragmented())) {
       play(
           route.toString(),
           run,

@@ -43,7 +43,8 @@ class HarnessTest {
 
   @Test
   void anIntruderNoticesStateThatIsNotItsOwn() {
-    try (Intruder intruder = new Intruder(SharedPostgres.direct().parameter("app.tenant", "7"))) {
+    try (Intruder intruder =
+        new Intruder(SharedPostgres.direct().parameter("app.tenant", "7"), true)) {
       assertThatThrownBy(intruder::take).hasMessageContaining("[\"app.tenant\", \"7\"]");
     }
   }

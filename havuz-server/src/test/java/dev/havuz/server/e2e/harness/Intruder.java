@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * A bystander in the script's pool. It checks that a backend shows nothing of the script's clients,
@@ -53,17 +52,6 @@ final class Intruder implements AutoCloseable {
                   "TimeZone", "Pacific/Chatham",
                   "work_mem", "1234kB")));
 
-  private static final List<List<String>> OWN_STATE =
-      Stream.concat(
-              BUILT_IN_SETTINGS.entrySet().stream().map(e -> List.of(e.getKey(), e.getValue())),
-              Stream.of(List.of("app.tenant", NAME), List.of("role", NAME)))
-          .toList();
-
-  private static final String SET_OWN_STATE =
-      OWN_STATE.stream()
-          .map(setting -> "SET " + setting.get(0) + " = '" + setting.get(1) + "';")
-          .collect(joining());
-
   private static final String VISIBLE_STATE =
       """
       SELECT name, current_setting(name) FROM pg_settings
@@ -82,24 +70,42 @@ final class Intruder implements AutoCloseable {
   private static final int SIGNIFICANT_NAME_BYTES = 63;
 
   private final WireClient client;
+  private final Map<String, String> ownState = new TreeMap<>(BUILT_IN_SETTINGS);
   private final Set<Integer> preparedNames = new HashSet<>();
   private boolean visited;
   private boolean holding;
 
-  Intruder(WireClient.Builder login) {
+  /**
+   * Logs in.
+   *
+   * @param tenant whether it makes a custom setting too, after which the pooler keeps many of the
+   *     script's statements off its backend
+   */
+  Intruder(WireClient.Builder login, boolean tenant) {
     client = login.connect();
+    ownState.put("role", NAME);
+    if (tenant) {
+      ownState.put("app.tenant", NAME);
+    }
   }
 
   /** Opens a transaction, which keeps a backend until {@link #release}. */
   void take() {
     // Any stricter level would keep a snapshot, for which CREATE INDEX CONCURRENTLY waits.
     String begin = "BEGIN ISOLATION LEVEL READ COMMITTED;";
+    String setOwnState =
+        ownState.entrySet().stream()
+            .map(setting -> "SET " + setting.getKey() + " = '" + setting.getValue() + "';")
+            .collect(joining());
     List<List<String>> seen =
-        client.query(begin + VISIBLE_STATE + SET_OWN_STATE + "SAVEPOINT s").orThrow().rows();
+        client.query(begin + VISIBLE_STATE + setOwnState + "SAVEPOINT s").orThrow().rows();
     holding = true;
     assertThat(seen)
         .as("the state that an intruder found")
-        .containsExactlyInAnyOrderElementsOf(visited ? OWN_STATE : List.of());
+        .containsExactlyInAnyOrderElementsOf(
+            visited
+                ? ownState.entrySet().stream().map(e -> List.of(e.getKey(), e.getValue())).toList()
+                : List.of());
     visited = true;
   }
 
