@@ -48,7 +48,7 @@ class VirtualThreadTest extends PoolFixture {
     pool.setMaximumPoolSize(3);
     pool.setConnectionTimeout(0);
     Path events = folder.resolve("pinned.jfr");
-    pool.getConnection().close();
+    runInVirtualThreads(50);
     try (Recording recording = new Recording()) {
       recording.enable("jdk.VirtualThreadPinned").withThreshold(Duration.ZERO).withStackTrace();
       recording.start();
@@ -57,13 +57,14 @@ class VirtualThreadTest extends PoolFixture {
     }
     assertThat(RecordingFile.readAllEvents(events))
         .filteredOn(event -> event.getEventType().getName().equals("jdk.VirtualThreadPinned"))
-        // Any thread is pinned while it waits for a class to be loaded.
+        // Any thread is pinned while it waits for a class to be loaded, or a lambda to be linked.
         .filteredOn(
             event ->
                 !event.toString().contains("initialization of")
                     && event.getStackTrace().getFrames().stream()
                         .noneMatch(
-                            frame -> frame.getMethod().getName().matches("loadClass|<clinit>")))
+                            frame ->
+                                frame.getMethod().getName().matches("loadClass|<clinit>|link.*")))
         .isEmpty();
     assertThat(logged("replacing")).isEmpty();
   }
