@@ -16,8 +16,6 @@ import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Outbox;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -97,7 +95,7 @@ public final class Backend implements Connection.Listener {
     this.key = key;
     this.roundTripNanos = connection.roundTrip().toNanos();
     this.id = pool.pools().nextConnectionId();
-    this.parameters = Collections.unmodifiableMap(parameters);
+    this.parameters = Reported.of(parameters);
     this.sender = new Sender(connection.out(), ledger, statements);
     this.fence = new Fence(this, sender);
     Catalog catalog = pool.database().catalog();
@@ -438,8 +436,6 @@ public final class Backend implements Connection.Listener {
   }
 
   private void report(BodyReader body) {
-    Map<String, String> changed = new LinkedHashMap<>(parameters);
-    changed.put(body.wireString(), body.wireString());
-    parameters = Collections.unmodifiableMap(changed);
+    parameters = Reported.with(parameters, body.wireString(), body.wireString());
   }
 }

@@ -48,6 +48,7 @@ public final class Fence {
   private long scrubbedAt = System.nanoTime();
   private boolean hasOthersSequences;
   private boolean knowsOfFolding;
+  private boolean mayHoldLocks;
   private final CodeCheck codeCheck = new CodeCheck();
 
   /** The analysis key under which functions have made the plans that they keep, if any have. */
@@ -155,6 +156,23 @@ public final class Fence {
     sender.run(Chore.COMMIT, scrubbing);
   }
 
+  /**
+   * Records a batch. Its rollbacks undo all that a stale verdict could hide, but advisory locks.
+   */
+  public void batchRan() {
+    soil(Residue.SETTINGS);
+    mayHoldLocks = true;
+  }
+
+  /** Writes the little that a backend needs which {@link #isFitFor} more than another batch. */
+  public void writeAfterBatch(Reply reply) {
+    if (mayHoldLocks) {
+      sender.run(Chore.BEGIN, reply);
+      unlock(reply);
+      sender.run(Chore.COMMIT, reply);
+    }
+  }
+
   /** Tries the settings from scratch, in a transaction that is rolled back. */
   public void rehearse(Map<String, String> settings, Reply reply) {
     sender.run(Chore.BEGIN, reply);
@@ -212,6 +230,8 @@ public final class Fence {
     boolean confirmed = checkCode(now, reply);
     if (!confirmed || residue.includes(Residue.CODE)) {
       scrubObjects(unlisten, reply);
+    } else if (mayHoldLocks) {
+      unlock(reply);
     }
     if (residue.includes(Residue.PLANS)) {
       sender.run(Chore.DISCARD_PLANS, reply);
@@ -231,9 +251,15 @@ public final class Fence {
     if (residue.includes(Residue.OBJECTS)) {
       sender.run(Chore.UNLOCK_AND_RESEED, List.of(backend.pool().newSeed()), reply);
       sender.run(Chore.CHECK_STATEMENTS, reply);
+      mayHoldLocks = false;
     } else {
-      sender.run(Chore.UNLOCK, reply);
+      unlock(reply);
     }
+  }
+
+  private void unlock(Reply reply) {
+    sender.run(Chore.UNLOCK, reply);
+    mayHoldLocks = false;
   }
 
   /**

@@ -1,9 +1,8 @@
 package dev.havuz.server.backend;
 
 import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Effects;
 import dev.havuz.server.catalog.Footprint;
-import java.util.EnumSet;
-import java.util.Set;
 
 /** How much a client may have left on a backend. Each level includes those before it. */
 public enum Residue {
@@ -21,8 +20,8 @@ public enum Residue {
   /** Prepared statements that Havuz has no account of. */
   STATEMENTS;
 
-  private static final Set<Effect> LEAVING_OBJECTS =
-      EnumSet.of(
+  private static final Effects LEAVING_OBJECTS =
+      Effects.of(
           Effect.RUNS_UNKNOWN_CODE,
           Effect.CHANGES_SCHEMA,
           Effect.LOCKS,

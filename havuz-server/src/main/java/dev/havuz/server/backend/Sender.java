@@ -54,8 +54,8 @@ public final class Sender {
 
   /** Runs a chore. It takes the unnamed portal, so no transaction of a client's may be open. */
   public void run(Chore chore, List<String> parameters, Reply reply) {
-    if (statements.chore(chore) == null) {
-      prepare(chore, chore.statement, chore.sql, reply);
+    if (statements.addChore(chore)) {
+      prepare(chore.statement, chore.sql, reply, () -> statements.removeChore(chore));
     }
     ledger.expect(Request.BIND, reply);
     chore.writeCall(request(Request.EXECUTE, reply), parameters);
@@ -71,13 +71,14 @@ public final class Sender {
    * @return false, with nothing sent, if too many others are kept already
    */
   public <K> boolean runKept(K key, Function<K, String> sql, Reply reply) {
-    String name = statements.chore(key);
+    String name = statements.command(key);
     if (name == null) {
       if (!statements.keepCommand()) {
         return false;
       }
       name = statements.newName();
-      prepare(key, name, sql.apply(key), reply);
+      statements.addCommand(key, name);
+      prepare(name, sql.apply(key), reply, () -> statements.removeCommand(key));
     }
     bindAndExecute(name, reply);
     return true;
@@ -143,9 +144,8 @@ public final class Sender {
     }
   }
 
-  /** Counts the statement as prepared at once, and takes that back if it turns out not to be. */
-  private void prepare(Object key, String name, String sql, Reply reply) {
-    statements.addChore(key, name);
+  /** The statement counts as prepared at once, and {@code undo} runs if it turns out not to be. */
+  private void prepare(String name, String sql, Reply reply, Runnable undo) {
     Reply parsed =
         new Reply() {
           @Override
@@ -156,7 +156,7 @@ public final class Sender {
           @Override
           public void settled(Outcome outcome) {
             if (outcome != Outcome.DONE) {
-              statements.removeChore(key);
+              undo.run();
             }
           }
         };

@@ -2,6 +2,7 @@ package dev.havuz.server.backend;
 
 import dev.havuz.server.resource.Heap;
 import java.util.ArrayDeque;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,8 +29,10 @@ public final class StatementCache {
   private final LinkedHashMap<Object, String> shared = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, Object> underOwnName = new HashMap<>();
 
-  /** The names of Havuz's own statements: chores, and a few commands that it sends often. */
-  private final Map<Object, String> chores = new HashMap<>();
+  private final EnumSet<Chore> chores = EnumSet.noneOf(Chore.class);
+
+  /** The names of a few commands that Havuz sends often. */
+  private final Map<Object, String> commands = new HashMap<>();
 
   private int keptCommands;
   private final ArrayDeque<String> unwanted = new ArrayDeque<>();
@@ -86,6 +89,7 @@ public final class StatementCache {
     shared.clear();
     sharedBytes = 0;
     chores.clear();
+    commands.clear();
     keptCommands = 0;
     unwanted.clear();
     underOwnName.keySet().removeIf(name -> !name.isEmpty());
@@ -124,21 +128,32 @@ public final class StatementCache {
   }
 
   void discardChores() {
-    unwanted.addAll(chores.values());
+    chores.forEach(chore -> unwanted.add(chore.statement));
+    unwanted.addAll(commands.values());
     chores.clear();
+    commands.clear();
     keptCommands = 0;
   }
 
-  @Nullable String chore(Object key) {
-    return chores.get(key);
+  /** Returns false if it is there already. */
+  boolean addChore(Chore chore) {
+    return chores.add(chore);
   }
 
-  void addChore(Object key, String name) {
-    chores.put(key, name);
+  void removeChore(Chore chore) {
+    chores.remove(chore);
   }
 
-  void removeChore(Object key) {
-    chores.remove(key);
+  @Nullable String command(Object key) {
+    return commands.get(key);
+  }
+
+  void addCommand(Object key, String name) {
+    commands.put(key, name);
+  }
+
+  void removeCommand(Object key) {
+    commands.remove(key);
   }
 
   /** Takes one of the places for commands, if one is left. */

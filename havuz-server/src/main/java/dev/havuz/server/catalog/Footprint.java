@@ -1,6 +1,5 @@
 package dev.havuz.server.catalog;
 
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +21,7 @@ public final class Footprint {
   private static final Map<String, String> RENAMED =
       Map.of("sort_mem", "work_mem", "vacuum_mem", "maintenance_work_mem");
 
-  private final EnumSet<Effect> effects = EnumSet.noneOf(Effect.class);
+  private long effects;
   private Set<String> set = Set.of();
   private Set<String> setLocally = Set.of();
   private Set<String> reset = Set.of();
@@ -34,20 +33,19 @@ public final class Footprint {
   }
 
   public boolean has(Effect effect) {
-    return effects.contains(effect);
+    return (effects & Effects.bit(effect)) != 0;
   }
 
-  public boolean hasAny(Set<Effect> wanted) {
-    for (Effect effect : effects) {
-      if (wanted.contains(effect)) {
-        return true;
-      }
-    }
-    return false;
+  public boolean hasAny(Effects wanted) {
+    return (effects & wanted.bits()) != 0;
+  }
+
+  public boolean hasOnly(Effects allowed) {
+    return (effects & ~allowed.bits()) == 0;
   }
 
   public boolean isEmpty() {
-    return effects.isEmpty();
+    return effects == 0;
   }
 
   /** The settings that may be given a value for the session. All names are in lower case. */
@@ -71,20 +69,15 @@ public final class Footprint {
   }
 
   public void add(Effect effect) {
-    effects.add(effect);
+    effects |= Effects.bit(effect);
   }
 
   public void add(Footprint other) {
-    effects.addAll(other.effects);
-
-    if (other.has(Effect.ACTS)) {
-      other.set.forEach(name -> sets(name, false));
-      other.setLocally.forEach(name -> sets(name, true));
-      other.reset.forEach(this::resets);
-    }
-    if (other.has(Effect.READS_SETTING)) {
-      other.read.forEach(this::reads);
-    }
+    effects |= other.effects;
+    set = union(set, other.set, () -> sets(null, false));
+    setLocally = union(setLocally, other.setLocally, () -> sets(null, true));
+    reset = union(reset, other.reset, () -> resets(null));
+    read = union(read, other.read, () -> reads(null));
   }
 
   /** Records a change of a setting; of one with a computed name if {@code name} is null. */
@@ -129,6 +122,21 @@ public final class Footprint {
   private static boolean isUsable(String name, Set<String> others) {
     return others.contains(name)
         || (others.size() < MAX_NAMES && SETTING_NAME.matcher(name).matches());
+  }
+
+  private static Set<String> union(Set<String> names, Set<String> more, Runnable tooMany) {
+    if (more.isEmpty()) {
+      return names;
+    }
+    Set<String> grown = names.isEmpty() ? new HashSet<>(4) : names;
+    for (String name : more) {
+      if (grown.size() < MAX_NAMES || grown.contains(name)) {
+        grown.add(name);
+      } else {
+        tooMany.run();
+      }
+    }
+    return grown;
   }
 
   private static Set<String> with(Set<String> names, String name) {

@@ -56,7 +56,11 @@ final class Batch implements Borrower.Client, Backend.Holder {
   /** After this the members go elsewhere, and after each further period the batch is canceled. */
   private static final Duration STALL = Duration.ofMillis(5);
 
+  /** The most that is added to the first period, so that a busy server is not given work twice. */
+  private static final long MAX_GRACE_NANOS = 20_000_000;
+
   private final BackendPool pool;
+  private final Batches.Lane lane;
   private final SessionSettings settings;
   private final EventLoop loop;
   private final Borrower borrower;
@@ -74,7 +78,8 @@ final class Batch implements Borrower.Client, Backend.Holder {
   private boolean unconfirmed;
   private boolean rolledBack;
 
-  Batch(Session first, long now, Consumer<Batch> onClosed) {
+  Batch(Session first, Batches.Lane lane, long now, Consumer<Batch> onClosed) {
+    this.lane = lane;
     this.pool = first.pool();
     this.settings = first.state().settings();
     this.loop = first.connection().loop();
@@ -222,21 +227,23 @@ final class Batch implements Borrower.Client, Backend.Holder {
         sender.run(Chore.ROLLBACK_AND_CHAIN, Reply.IGNORED);
       }
     }
-    sender.run(Chore.UNLOCK, Reply.IGNORED);
     sender.run(Chore.ROLLBACK, Reply.IGNORED);
     if (!codeCheck.isEmpty()) {
       confirm(to, quiet);
     }
     sender.sync(Reply.IGNORED);
-    to.fence().soil(Residue.SETTINGS);
+    to.fence().batchRan();
     if (runsFunction) {
       to.fence().functionRanUnder(settings.analysisKey());
     }
     to.connection().out().flush();
+    // The server may run the other batches first, and a batch of one holds up nobody.
+    long grace = members.size() == 1 ? MAX_GRACE_NANOS : Math.min(MAX_GRACE_NANOS, lane.sentNanos);
+    lane.sentNanos += costNanos;
     stallTimer =
         loop.scheduleWithFixedDelay(
             new Watch(to),
-            STALL.toNanos() + to.roundTripNanos(),
+            STALL.toNanos() + to.roundTripNanos() + grace,
             STALL.toNanos(),
             TimeUnit.NANOSECONDS);
   }
@@ -276,6 +283,8 @@ final class Batch implements Borrower.Client, Backend.Holder {
   private void stopTimer() {
     if (stallTimer != null) {
       stallTimer.cancel(false);
+      stallTimer = null;
+      lane.sentNanos -= costNanos;
     }
   }
 

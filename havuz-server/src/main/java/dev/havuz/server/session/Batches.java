@@ -15,11 +15,19 @@ import org.jspecify.annotations.Nullable;
 public final class Batches {
   private record Key(BackendPool pool, Object settings) {}
 
-  private final List<Map<Key, Batch>> open = new ArrayList<>();
+  /** What belongs to one loop. */
+  static final class Lane {
+    private final Map<Key, Batch> open = new HashMap<>();
+
+    /** The expected cost of the batches that servers are working on. */
+    long sentNanos;
+  }
+
+  private final List<Lane> lanes = new ArrayList<>();
 
   public Batches(int lanes) {
     for (int i = 0; i < lanes; i++) {
-      open.add(new HashMap<>());
+      this.lanes.add(new Lane());
     }
   }
 
@@ -49,12 +57,12 @@ public final class Batches {
             || !pool.database().catalog().isOfOneServer())) {
       return null;
     }
-    Map<Key, Batch> lane = open.get(session.connection().lane());
+    Lane lane = lanes.get(session.connection().lane());
     Key key = new Key(pool, settings.commonKey());
-    Batch batch = lane.get(key);
+    Batch batch = lane.open.get(key);
     if (batch == null || !batch.hasRoom(limit, scan.pace().costNanos(), now)) {
-      batch = new Batch(session, now, closed -> lane.remove(key, closed));
-      lane.put(key, batch);
+      batch = new Batch(session, lane, now, closed -> lane.open.remove(key, closed));
+      lane.open.put(key, batch);
     }
     return batch.add(session, request, verdict, checked);
   }

@@ -7,12 +7,10 @@ import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.Request;
 import dev.havuz.server.backend.Sender;
 import dev.havuz.server.catalog.Footprint;
-import io.netty.util.concurrent.ScheduledFuture;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction that the client has been told is open, and that no backend knows of yet: a BEGIN,
@@ -30,12 +28,13 @@ final class DeferredTransaction {
   private final List<String> commands = new ArrayList<>();
   private final List<Assignment> calls = new ArrayList<>();
   private final Footprint footprint = new Footprint();
-  private final @Nullable ScheduledFuture<?> timer;
+  private final long begunAt = System.nanoTime();
   private boolean failed;
   private boolean doubted;
 
-  DeferredTransaction(@Nullable ScheduledFuture<?> timer) {
-    this.timer = timer;
+  /** What is left of {@link #MAX_DELAY}. */
+  long nanosLeft() {
+    return MAX_DELAY.toNanos() - (System.nanoTime() - begunAt);
   }
 
   /** After a call, which is a query, SET TRANSACTION can fail. */
@@ -100,11 +99,5 @@ final class DeferredTransaction {
     calls.forEach(call -> sender.set(call, true, reply));
     // The client must not find a portal that it did not make.
     FrontendMessage.close(sender.request(Request.CLOSE, reply), FrontendMessage.PORTAL, "");
-  }
-
-  void end() {
-    if (timer != null) {
-      timer.cancel(false);
-    }
   }
 }

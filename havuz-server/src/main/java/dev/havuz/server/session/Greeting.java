@@ -1,8 +1,8 @@
 package dev.havuz.server.session;
 
 import dev.havuz.server.backend.BackendPool;
+import dev.havuz.server.backend.Reported;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -41,9 +41,7 @@ final class Greeting {
         || applicationName.equals(known.get(SessionSettings.APPLICATION_NAME))) {
       return known;
     }
-    Map<String, String> own = new LinkedHashMap<>(known);
-    own.put(SessionSettings.APPLICATION_NAME, applicationName);
-    return own;
+    return Reported.with(known, SessionSettings.APPLICATION_NAME, applicationName);
   }
 
   void remember(Map<String, String> parameters) {

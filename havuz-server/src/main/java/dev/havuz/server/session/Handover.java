@@ -43,7 +43,9 @@ final class Handover {
     Fence fence = backend.fence();
     boolean undisturbed = returning && backend.occupant() == settings;
     boolean fit = undisturbed || (channels.isEmpty() && fence.isFitFor(settings.fullKey(), now));
-    if (!fit) {
+    if (fit) {
+      fence.writeAfterBatch(guard.during(Guard.Stage.SCRUB));
+    } else {
       fence.write(
           new Fence.Target(settings.values(), settings.marks(), channels),
           now,

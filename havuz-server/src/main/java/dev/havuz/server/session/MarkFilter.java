@@ -3,9 +3,9 @@ package dev.havuz.server.session;
 import dev.havuz.server.backend.Backend;
 import dev.havuz.server.backend.Marks;
 import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Effects;
 import dev.havuz.server.catalog.Footprint;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +20,8 @@ record MarkFilter(Set<String> avoided, Set<String> inCase) {
   static final MarkFilter NONE = new MarkFilter(Set.of(), Set.of());
 
   /** After these, the client may well stay on the backend. */
-  private static final Set<Effect> STAYING =
-      EnumSet.of(
+  private static final Effects STAYING =
+      Effects.of(
           Effect.BEGINS_TRANSACTION,
           Effect.LOCKS,
           Effect.CHANGES_SCHEMA,

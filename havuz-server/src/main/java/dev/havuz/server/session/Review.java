@@ -47,7 +47,7 @@ final class Review {
   /** Whether there is anything to look at. The review itself may still ask the server nothing. */
   static boolean isNeeded(Tracker tracker, Subscription subscription) {
     tracker.noteReportedChanges();
-    return tracker.ran().has(Effect.ACTS)
+    return tracker.mayHaveChangedSession()
         || !tracker.unverified().isEmpty()
         || subscription.isActive();
   }

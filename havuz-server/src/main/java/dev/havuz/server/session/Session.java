@@ -605,7 +605,7 @@ public final class Session implements Connection.Listener, Intake.Target {
     Lease last = lease;
     lease = null;
     stopWaiting();
-    shortcuts.endDeferred();
+    shortcuts.close();
     subscription.close();
     owner.disconnect(last != null && last.hasSaidItsLast() ? null : error, reason);
     if (last != null) {

@@ -1,5 +1,7 @@
 package dev.havuz.server.session;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.havuz.server.backend.Assignment;
 import dev.havuz.server.backend.Marks;
 import dev.havuz.server.catalog.Footprint;
@@ -36,6 +38,17 @@ final class SessionSettings {
           "client_min_messages",
           "synchronous_commit");
 
+  private static final int MAX_STARTUP_BYTES = 256 * 1024;
+  private static final int ENTRY_BYTES = 1024;
+
+  /** The clients of one application log in alike, and then share all but the outer object. */
+  private static final Cache<List<Map.Entry<String, String>>, SessionSettings> STARTUPS =
+      Caffeine.newBuilder()
+          .maximumWeight(MAX_STARTUP_BYTES)
+          .<Object, SessionSettings>weigher((key, settings) -> ENTRY_BYTES + (int) settings.bytes())
+          .executor(Runnable::run)
+          .build();
+
   private final Map<String, String> values;
   private final Set<String> marks;
   private final String analysisKey;
@@ -64,6 +77,23 @@ final class SessionSettings {
             .filter(setting -> isPersonal(setting.getKey()))
             .map(setting -> new Assignment(setting.getKey(), setting.getValue()))
             .toList();
+  }
+
+  private SessionSettings(SessionSettings equal) {
+    this.values = equal.values;
+    this.marks = equal.marks;
+    this.analysisKey = equal.analysisKey;
+    this.commonKey = equal.commonKey;
+    this.fullKey = equal.fullKey;
+    this.personal = equal.personal;
+  }
+
+  /** Always a new object, or two clients would pass for one. */
+  static SessionSettings atLogin(Map<String, String> startup) {
+    // A list, since the order in which they are made can matter.
+    return new SessionSettings(
+        STARTUPS.get(
+            List.copyOf(startup.entrySet()), key -> new SessionSettings(startup, Set.of())));
   }
 
   /** Custom settings are left out, so that tenants share plans. */

@@ -35,8 +35,8 @@ final class SessionState {
   private Set<String> sparedMarks = Set.of();
 
   SessionState(Map<String, String> startup) {
-    this.startup = startup;
-    this.settings = new SessionSettings(startup, Set.of());
+    this.settings = SessionSettings.atLogin(startup);
+    this.startup = settings.values();
   }
 
   SessionSettings settings() {

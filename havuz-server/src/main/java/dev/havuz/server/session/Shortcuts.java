@@ -19,6 +19,8 @@ import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Verdict;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.session.Lease.Fate;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +39,10 @@ final class Shortcuts {
   private final SessionState state;
   private final Connection connection;
   private @Nullable DeferredTransaction deferred;
+
+  /** It outlives a transaction, since setting one for each would cost more than the BEGIN. */
+  private @Nullable ScheduledFuture<?> timer;
+
   private boolean cancelPending;
 
   /** After a request was canceled in the queue, messages are dropped as the server would. */
@@ -54,9 +60,13 @@ final class Shortcuts {
 
   /** The deferred transaction is over, or a backend has it now. */
   void endDeferred() {
-    if (deferred != null) {
-      deferred.end();
-      deferred = null;
+    deferred = null;
+  }
+
+  void close() {
+    endDeferred();
+    if (timer != null) {
+      timer.cancel(false);
     }
   }
 
@@ -122,13 +132,26 @@ final class Shortcuts {
     if (!session.mayDefer() || !cannotFail(request) || !answer.isBare()) {
       return false;
     }
-    deferred =
-        new DeferredTransaction(
-            connection.after(DeferredTransaction.MAX_DELAY, session::needBackend));
+    deferred = new DeferredTransaction();
     deferred.add(request);
+    if (timer == null) {
+      limitDelay();
+    }
     answer.command(startsWithBegin(request) ? "BEGIN" : "START TRANSACTION");
     ready();
     return true;
+  }
+
+  private void limitDelay() {
+    timer = null;
+    if (deferred != null) {
+      long left = deferred.nanosLeft();
+      if (left > 0) {
+        timer = connection.after(Duration.ofNanos(left), this::limitDelay);
+      } else {
+        session.needBackend();
+      }
+    }
   }
 
   private boolean defer(DeferredTransaction transaction, SingleRequest request) {

@@ -11,12 +11,12 @@ import dev.havuz.server.backend.Marks;
 import dev.havuz.server.backend.Residue;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Effects;
 import dev.havuz.server.catalog.Footprint;
 import dev.havuz.server.catalog.Scan;
 import dev.havuz.server.catalog.Scanner;
 import dev.havuz.server.catalog.Verdict;
 import dev.havuz.server.resource.Heap;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -37,12 +37,25 @@ final class Tracker {
               "LISTEN would take the only server connection of the pool")
           .withHint("Allow the pool two connections or more.");
 
-  private static final Set<Effect> CASTING_DOUBT =
-      EnumSet.of(Effect.UNRESOLVED, Effect.RUNS_UNKNOWN_CODE, Effect.RESETS_ALL, Effect.MAKES_TEMP);
+  private static final Effects CASTING_DOUBT =
+      Effects.of(Effect.UNRESOLVED, Effect.RUNS_UNKNOWN_CODE, Effect.RESETS_ALL, Effect.MAKES_TEMP);
 
-  private static final Set<Effect> READING_SEQUENCES =
-      EnumSet.of(
+  private static final Effects READING_SEQUENCES =
+      Effects.of(
           Effect.READS_LASTVAL, Effect.UNRESOLVED, Effect.RUNS_UNKNOWN_CODE, Effect.RUNS_USER_CODE);
+
+  /** None of these leaves anything that could follow or pin a client. */
+  private static final Effects LEAVING_NOTHING =
+      Effects.of(
+          Effect.ACTS,
+          Effect.WRITES,
+          Effect.RUNS_USER_CODE,
+          Effect.RUNS_FUNCTION,
+          Effect.NEEDS_PRIMARY,
+          Effect.BEGINS_TRANSACTION,
+          Effect.READS_SETTING,
+          Effect.ADVANCES_SEQUENCE,
+          Effect.USES_CACHED_SEQUENCE);
 
   private final Lease lease;
   private final Backend backend;
@@ -108,7 +121,9 @@ final class Tracker {
         return false;
       }
       addVerified(scan, footprint);
-      scan.databases().forEach(backend.pool()::vacateDatabase);
+      if (!scan.databases().isEmpty()) {
+        scan.databases().forEach(backend.pool()::vacateDatabase);
+      }
     }
     if (verdict != null && (!verdict.due().isEmpty() || ran.has(Effect.CHANGES_SCHEMA))) {
       remember(scan);
@@ -247,6 +262,17 @@ final class Tracker {
 
   Footprint ran() {
     return ran;
+  }
+
+  /** False after plain writes, and after SET LOCAL of what the client has set before. */
+  boolean mayHaveChangedSession() {
+    return ran.has(Effect.ACTS)
+        && !(ran.hasOnly(LEAVING_NOTHING)
+            && state.pins.isEmpty()
+            && ran.set().isEmpty()
+            && ran.reset().isEmpty()
+            && (ran.setLocally().isEmpty()
+                || state.settings().marks().containsAll(ran.setLocally())));
   }
 
   /** The scans whose verdicts have to be checked against the catalog. */
@@ -395,6 +421,13 @@ final class Tracker {
   }
 
   private static boolean affectsAnalysis(Set<String> settings) {
-    return !settings.isEmpty() && settings.stream().anyMatch(SessionSettings::affectsAnalysis);
+    if (!settings.isEmpty()) {
+      for (String name : settings) {
+        if (SessionSettings.affectsAnalysis(name)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 }

@@ -228,6 +228,9 @@ class BatchingTest {
         () -> redefine("pg_try_advisory_lock(77)::text"),
         () -> {
           subject.readReply().orThrow();
+          String own =
+              "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()";
+          assertThat(after.query(own).value()).isEqualTo("0");
           subject.query("SELECT pg_advisory_unlock_all()").orThrow();
           SharedPostgres.execute("SELECT pg_advisory_xact_lock(77)");
         });
