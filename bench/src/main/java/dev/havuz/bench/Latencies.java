@@ -9,6 +9,11 @@ final class Latencies {
   private static final double SAMPLES_PER_SECOND = 2000;
 
   private static final int LATENCY_FIELD = 2;
+  private static final int SECONDS_FIELD = 4;
+  private static final int MICROS_FIELD = 5;
+
+  /** pgbench prepares for one client at a time, and the others' first requests wait for that. */
+  private static final long START_MICROS = 300_000;
 
   private final long[] sortedMicros;
 
@@ -23,6 +28,14 @@ final class Latencies {
     sortedMicros = micros.sorted().toArray();
   }
 
+  /** Leaves out the start of a run, unless there is nothing else. */
+  static List<String> afterStart(List<String> logLines) {
+    long first = logLines.stream().mapToLong(Latencies::endedAt).min().orElse(0);
+    List<String> later =
+        logLines.stream().filter(line -> endedAt(line) - first >= START_MICROS).toList();
+    return later.isEmpty() ? logLines : later;
+  }
+
   /** The share of transactions to log at this throughput. */
   static double samplingRate(double transactionsPerSecond) {
     return Math.min(1, SAMPLES_PER_SECOND / transactionsPerSecond);
@@ -32,5 +45,10 @@ final class Latencies {
   double percentileMillis(int percent) {
     int rank = (int) Math.ceil(sortedMicros.length * (double) percent / 100);
     return sortedMicros[rank - 1] / 1000.0;
+  }
+
+  private static long endedAt(String logLine) {
+    String[] fields = logLine.split(" ", -1);
+    return Long.parseLong(fields[SECONDS_FIELD]) * 1_000_000 + Long.parseLong(fields[MICROS_FIELD]);
   }
 }

@@ -59,7 +59,7 @@ final class Pgbench {
     before.ifPresent(
         traffic ->
             figures.put(Metric.ON_REPLICAS, Traffic.of(target).percentOnReplicasSince(traffic)));
-    Latencies latencies = new Latencies(takeLines(logs));
+    Latencies latencies = new Latencies(Latencies.afterStart(takeLines(logs)));
     figures.put(Metric.THROUGHPUT, summary.transactionsPerSecond());
     figures.put(Metric.P50, latencies.percentileMillis(50));
     figures.put(Metric.P99, latencies.percentileMillis(99));

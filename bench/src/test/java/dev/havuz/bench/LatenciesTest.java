@@ -23,6 +23,15 @@ class LatenciesTest {
   }
 
   @Test
+  void theStartOfARunIsLeftOut() {
+    List<String> lines =
+        List.of("0 2 50 0 101 200000", "0 1 9000 0 100 900000", "1 1 70 0 101 199999");
+
+    assertThat(Latencies.afterStart(lines)).containsExactly(lines.get(0));
+    assertThat(Latencies.afterStart(lines.subList(1, 3))).hasSize(2);
+  }
+
+  @Test
   void anEmptyLogIsRefused() {
     assertThatIllegalStateException().isThrownBy(() -> new Latencies(List.of()));
   }

@@ -8,6 +8,7 @@ import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.Notification;
 import dev.havuz.pgwire.Replication;
+import dev.havuz.pgwire.SqlState;
 import dev.havuz.pool.Slot;
 import dev.havuz.server.catalog.Catalog;
 import dev.havuz.server.config.Host;
@@ -317,8 +318,12 @@ public final class Backend implements Connection.Listener {
 
   /** Closes a backend whose fence has failed, which is often a sign of a stale verdict. */
   public void fenceFailed(ErrorResponse error) {
-    pool.database().catalog().schemaChanged();
-    pool.setAside(error.message());
+    // A cancel, such as that of a batch which a busy server was slow to start, is a sign of
+    // nothing.
+    if (!error.sqlState().equals(SqlState.QUERY_CANCELED)) {
+      pool.database().catalog().schemaChanged();
+      pool.setAside(error.message());
+    }
     close("the fence failed: " + error.message());
   }
 
