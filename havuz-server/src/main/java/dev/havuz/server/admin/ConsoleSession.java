@@ -12,6 +12,7 @@ import dev.havuz.pgwire.Wire;
 import dev.havuz.server.client.Client;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
+import dev.havuz.server.net.SocketFaults;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -104,7 +105,7 @@ final class ConsoleSession implements Connection.Listener {
 
   @Override
   public void onFailure(Throwable cause) {
-    client.disconnect(null, String.valueOf(cause.getMessage()));
+    client.disconnect(null, SocketFaults.describe(cause));
   }
 
   private boolean step(Inbox in) {

@@ -15,6 +15,7 @@ import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.Outbox;
+import dev.havuz.server.net.SocketFaults;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -358,7 +359,7 @@ public final class Backend implements Connection.Listener {
 
   @Override
   public void onFailure(Throwable cause) {
-    fail(String.valueOf(cause.getMessage()));
+    fail(SocketFaults.describe(cause));
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Endpoint;
 import dev.havuz.server.net.Inbox;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.Certificates;
 import io.netty.channel.EventLoop;
@@ -271,6 +272,6 @@ abstract class Dialer implements Connection.Listener {
     while (root.getCause() != null) {
       root = root.getCause();
     }
-    return root.getMessage() == null ? root.toString() : root.getMessage();
+    return SocketFaults.describe(root);
   }
 }

@@ -11,6 +11,7 @@ import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.Credentials;
 import dev.havuz.server.config.Host;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.SocketFaults;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.SocketAddress;
@@ -167,7 +168,7 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
 
   @Override
   public void failed(BackendLogin loser, ConnectFailure cause) {
-    fail(String.valueOf(cause.getMessage()));
+    fail(SocketFaults.describe(cause));
   }
 
   @Override
@@ -203,7 +204,7 @@ public final class HostLink implements Connection.Listener, BackendLogin.Caller 
 
   @Override
   public void onFailure(Throwable cause) {
-    fail(String.valueOf(cause.getMessage()));
+    fail(SocketFaults.describe(cause));
   }
 
   private static void send(Connection to, String sql) {

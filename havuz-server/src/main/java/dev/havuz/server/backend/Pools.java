@@ -207,9 +207,7 @@ public final class Pools implements AutoCloseable {
 
   /** How Havuz logs in to an entry's hosts for work of its own. */
   public synchronized HostLink.Login ownLogin(Database entry, Map<String, String> parameters) {
-    String user =
-        requireNonNull(
-            config.get(Settings.MONITOR_USER, entry, null).orElse(entry.target().forcedUser()));
+    String user = config.monitorUser(entry);
     Map<String, String> startup = new HashMap<>(parameters);
     startup.put("database", config.get(Settings.MONITOR_DBNAME));
     return new HostLink.Login(

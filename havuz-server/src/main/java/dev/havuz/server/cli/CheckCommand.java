@@ -2,10 +2,12 @@ package dev.havuz.server.cli;
 
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
+import dev.havuz.server.config.Folders;
 import dev.havuz.server.observe.Logs;
 import dev.havuz.server.tls.ClientTls;
 import dev.havuz.server.tls.ServerTls;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -29,7 +31,8 @@ final class CheckCommand implements Callable<Integer> {
       Config config = source.load();
       ClientTls.from(config);
       ServerTls.from(config);
-      config.warnings().forEach(warning -> System.out.println("warning: " + warning));
+      Stream.concat(config.warnings().stream(), Folders.missing(config).stream())
+          .forEach(warning -> System.out.println("warning: " + warning));
       System.out.println("The configuration is valid.");
       return 0;
     } catch (ConfigException e) {

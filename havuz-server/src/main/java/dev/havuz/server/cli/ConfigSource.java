@@ -15,7 +15,8 @@ import picocli.CommandLine.Spec;
 
 /** Where a command's configuration comes from: a file, a URL or the environment. */
 final class ConfigSource {
-  private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.-]*://");
+  /** JDBC's too, which as a missing file would be repeated with its password. */
+  private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.:-]*://");
 
   private static final String ENV = "--env";
 

@@ -20,6 +20,7 @@ import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.net.Workers;
 import dev.havuz.server.tls.Certificates;
 import dev.havuz.server.tls.ClientTls;
@@ -115,7 +116,7 @@ final class ClientLogin implements Connection.Listener {
 
   @Override
   public void onFailure(Throwable cause) {
-    client.disconnect(null, String.valueOf(cause.getMessage()));
+    client.disconnect(null, SocketFaults.describe(cause));
   }
 
   private boolean takeInput() throws Refusal {

@@ -6,6 +6,7 @@ import dev.havuz.server.config.Host;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Endpoint;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.net.Transport;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -111,9 +112,13 @@ public final class Listeners implements AutoCloseable {
       failure = e;
     }
     if (failure != null && (channels.size() == before || isInUse(failure))) {
+      String advice =
+          isInUse(failure)
+              ? "; stop what listens there, or choose another listen_port (with a URL, --port)"
+              : "";
       throw config.error(
           Settings.LISTEN_ADDR,
-          "cannot listen on " + host + " port " + port + ": " + failure.getMessage());
+          "cannot listen on " + host + " port " + port + ": " + failure.getMessage() + advice);
     }
   }
 
@@ -210,7 +215,7 @@ public final class Listeners implements AutoCloseable {
                 onAccept)
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {
-      throw new IOException(bound.cause().getMessage(), bound.cause());
+      throw new IOException(SocketFaults.describe(bound.cause()), bound.cause());
     }
     channels.add(bound.channel());
     return bound.channel();

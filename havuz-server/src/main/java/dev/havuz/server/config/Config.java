@@ -1,6 +1,7 @@
 package dev.havuz.server.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.Wire;
 import dev.havuz.server.auth.AuthPolicy;
@@ -23,7 +24,8 @@ public final class Config {
   public record Row(String key, String value, String defaultValue, boolean changeable) {}
 
   /** One login to one host of a database. */
-  public record Destination(Database database, Host host, String user, @Nullable Secret secret) {}
+  public record Destination(
+      Database database, Host host, String dbname, String user, @Nullable Secret secret) {}
 
   private final Draft source;
   private final String origin;
@@ -194,6 +196,12 @@ public final class Config {
         : secret(serverUser);
   }
 
+  /** Who logs in for Havuz's own work. Only for an entry with routing, or of a fleet. */
+  public String monitorUser(Database database) {
+    return requireNonNull(
+        get(Settings.MONITOR_USER, database, null).orElse(database.target().forcedUser()));
+  }
+
   public Access access() {
     return access;
   }
@@ -217,6 +225,10 @@ public final class Config {
 
   /** A fault that shows only when a setting is used, with the place where it was set. */
   public ConfigException error(Setting<?> setting, String problem) {
-    return new ConfigException(global.describe(setting, problem, origin));
+    return new ConfigException(describe(setting, problem));
+  }
+
+  String describe(Setting<?> setting, String problem) {
+    return global.describe(setting, problem, origin);
   }
 }

@@ -20,7 +20,7 @@ final class Narrowing {
     }
     keys.put(ConnectionKey.HOST, to.host().name());
     keys.put(ConnectionKey.PORT, String.valueOf(to.host().port()));
-    keys.put(ConnectionKey.DBNAME, to.database().target().dbname());
+    keys.put(ConnectionKey.DBNAME, to.dbname());
     keys.put(ConnectionKey.USER, to.user());
     keys.put(ConnectionKey.APPLICATION_NAME, "havuz doctor");
     Draft draft = base.copy();

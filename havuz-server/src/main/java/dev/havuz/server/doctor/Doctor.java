@@ -78,7 +78,9 @@ public final class Doctor {
   }
 
   private void examineServers() throws ConfigException {
+    Monitors monitors = new Monitors(config, visitor, report);
     for (Database database : databases()) {
+      monitors.check(database);
       for (Host host : database.target().hosts()) {
         if (database.fromFallback() && database.target().dbname().equals("*")) {
           examineWildcard(host);

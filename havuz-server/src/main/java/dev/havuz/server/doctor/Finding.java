@@ -7,6 +7,7 @@ public record Finding(Kind kind, Severity severity, String subject, String evide
     CONFIGURATION,
     CANNOT_CONNECT,
     CANNOT_INSPECT,
+    NO_SINGLE_PRIMARY,
     TOO_MANY_CONNECTIONS,
     OUTLIVES_SERVER_TIMEOUT,
     ENDLESS_WAIT,

@@ -2,11 +2,14 @@ package dev.havuz.server.doctor;
 
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.Database;
+import dev.havuz.server.config.Folders;
 import dev.havuz.server.config.Setting;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.doctor.Finding.Kind;
 import dev.havuz.server.doctor.Finding.Severity;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +19,9 @@ final class Traps {
   private Traps() {}
 
   static void check(Config config, Report report) {
-    for (String warning : config.warnings()) {
+    List<String> warnings = new ArrayList<>(config.warnings());
+    warnings.addAll(Folders.missing(config));
+    for (String warning : warnings) {
       report.add(
           Kind.CONFIGURATION,
           Severity.WARNING,

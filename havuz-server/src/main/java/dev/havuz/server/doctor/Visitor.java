@@ -7,6 +7,7 @@ import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Database;
 import dev.havuz.server.config.Host;
+import dev.havuz.server.config.Settings;
 import dev.havuz.server.doctor.Finding.Kind;
 import dev.havuz.server.doctor.Finding.Severity;
 import dev.havuz.server.net.Transport;
@@ -49,26 +50,18 @@ final class Visitor implements AutoCloseable {
       return null;
     }
     List<String> refusals = new ArrayList<>();
+    String fix = "Add a user to auth_file, or give --login and set PGPASSWORD.";
     for (String user : users(database)) {
       Secret secret =
           options.password() != null ? options.password() : config.serverSecret(database, user);
-      Config narrowed =
-          config.narrowedTo(
-              new Config.Destination(database, host, user, secret), options.timeout());
       try {
         return prepare(
-            new Site(Visit.open(transport, hashers, narrowed, tls), database, host, user));
+            open(new Config.Destination(database, host, database.target().dbname(), user, secret)));
       } catch (Visit.Failure e) {
-        if (e.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
-          unreachable.add(host);
-          report.add(
-              Kind.CANNOT_CONNECT,
-              Severity.SERIOUS,
-              "server " + host,
-              String.valueOf(e.getMessage()),
-              "Check host and port, and that the server runs.");
+        if (reportsUnreachable(host, e)) {
           return null;
         }
+        fix = refusals.isEmpty() ? fixFor(e, secret) : fix;
         refusals.add("As " + user + ": " + e.getMessage() + ".");
       }
     }
@@ -77,15 +70,70 @@ final class Visitor implements AutoCloseable {
         Severity.SERIOUS,
         Site.describe(database, host),
         refusals.isEmpty() ? "The configuration names no user." : String.join(" ", refusals),
-        "Correct the entry or the server's pg_hba.conf. If only clients know the passwords, as"
-            + " with SCRAM secrets, give --login and set PGPASSWORD.");
+        fix);
     return null;
+  }
+
+  /** Logs in as Havuz does for its own work, whatever the command line says. Likewise null. */
+  @Nullable Site visitAsMonitor(Database database, Host host) throws ConfigException {
+    if (unreachable.contains(host)) {
+      return null;
+    }
+    String user = config.monitorUser(database);
+    String dbname = config.get(Settings.MONITOR_DBNAME);
+    try {
+      return open(
+          new Config.Destination(
+              database, host, dbname, user, config.serverSecret(database, user)));
+    } catch (Visit.Failure e) {
+      if (!reportsUnreachable(host, e)) {
+        report.add(
+            Kind.CANNOT_CONNECT,
+            Severity.SERIOUS,
+            "monitor_user " + user + " in database " + dbname + " on " + host,
+            e.getMessage() + ". Havuz uses no host that it cannot check.",
+            "Give it its plain password in auth_file, and let it connect to monitor_dbname.");
+      }
+      return null;
+    }
   }
 
   @Override
   public void close() {
     hashers.close();
     transport.close();
+  }
+
+  private Site open(Config.Destination to) throws ConfigException, Visit.Failure {
+    Visit visit = Visit.open(transport, hashers, config.narrowedTo(to, options.timeout()), tls);
+    return new Site(visit, to.database(), to.host(), to.user());
+  }
+
+  private boolean reportsUnreachable(Host host, Visit.Failure failure) {
+    if (!failure.sqlState().equals(SqlState.CONNECTION_FAILURE)) {
+      return false;
+    }
+    unreachable.add(host);
+    report.add(
+        Kind.CANNOT_CONNECT,
+        Severity.SERIOUS,
+        "server " + host,
+        String.valueOf(failure.getMessage()),
+        "Check host and port, and that the server runs.");
+    return true;
+  }
+
+  private static String fixFor(Visit.Failure failure, @Nullable Secret secret) {
+    if (failure.sqlState().equals(SqlState.INVALID_CATALOG_NAME)) {
+      return "Correct the database's name, or create it.";
+    }
+    if (!(secret instanceof Secret.Plain)) {
+      return "Correct the entry or the server's pg_hba.conf. If only clients know the passwords, as"
+          + " with SCRAM secrets, give --login and set PGPASSWORD.";
+    }
+    return failure.sqlState().equals(SqlState.INVALID_PASSWORD)
+        ? "Correct the user's name or its password."
+        : "Correct the entry, the TLS settings or the server's pg_hba.conf.";
   }
 
   private List<String> users(Database database) {

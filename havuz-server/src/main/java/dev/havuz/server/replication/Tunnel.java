@@ -12,6 +12,7 @@ import dev.havuz.server.backend.Borrower;
 import dev.havuz.server.backend.Reply;
 import dev.havuz.server.backend.WalSender;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.observe.Counter;
 import dev.havuz.server.observe.Stats;
 import dev.havuz.server.session.Session;
@@ -148,7 +149,7 @@ public final class Tunnel implements Connection.Listener, Borrower.Client, Backe
 
   @Override
   public void onFailure(Throwable cause) {
-    end(null, String.valueOf(cause.getMessage()));
+    end(null, SocketFaults.describe(cause));
   }
 
   private void end(@Nullable ErrorResponse error, String reason) {

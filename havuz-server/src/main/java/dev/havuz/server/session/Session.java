@@ -18,6 +18,7 @@ import dev.havuz.server.catalog.Queries;
 import dev.havuz.server.config.PoolMode;
 import dev.havuz.server.config.Settings;
 import dev.havuz.server.net.Connection;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.routing.Cluster;
 import dev.havuz.server.session.Lease.Fate;
 import io.netty.buffer.ByteBuf;
@@ -211,7 +212,7 @@ public final class Session implements Connection.Listener, Intake.Target {
       lease.backend().fail("the client's connection failed");
     }
     connection.out().discard();
-    end(null, String.valueOf(cause.getMessage()));
+    end(null, SocketFaults.describe(cause));
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.havuz.server.web;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.config.ConfigException;
 import dev.havuz.server.config.Settings;
+import dev.havuz.server.net.SocketFaults;
 import dev.havuz.server.net.Workers;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -100,7 +101,7 @@ public final class WebServer implements AutoCloseable {
       throw config.error(
           Settings.HTTP_LISTEN,
           "cannot listen there: "
-              + (address.isUnresolved() ? "unknown host" : bound.cause().getMessage()));
+              + (address.isUnresolved() ? "unknown host" : SocketFaults.describe(bound.cause())));
     }
     port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
     LOG.info("serving HTTP on {}:{}", host, port);

@@ -14,10 +14,14 @@ import dev.havuz.server.auth.Secret;
 import dev.havuz.server.config.Config;
 import dev.havuz.server.doctor.Finding.Kind;
 import dev.havuz.server.e2e.harness.Polling;
+import dev.havuz.server.e2e.harness.ReplicaSet;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
@@ -58,6 +62,69 @@ class DoctorTest {
             only(clinic.examine(SHOP, "server_tls_sslmode = require"), Kind.CANNOT_CONNECT, SERIOUS)
                 .evidence())
         .contains("refused SSL");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"dbname=shop user=app password=wrong, its password", "dbname=absent, create it"})
+  void theFixFitsTheRefusal(String keys, String fix) throws Exception {
+    assertThat(
+            only(clinic.examine("shop = " + AT + " " + keys, ""), Kind.CANNOT_CONNECT, SERIOUS)
+                .fix())
+        .contains(fix);
+  }
+
+  @Test
+  void aClosedPortIsReportedInTheSystemsWords() throws Exception {
+    // A bound socket that does not listen refuses, and keeps others from the port.
+    try (Socket closed = new Socket()) {
+      closed.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      Report report = clinic.examine("shop = host=127.0.0.1 port=" + closed.getLocalPort(), "");
+      assertThat(only(report, Kind.CANNOT_CONNECT, SERIOUS).evidence())
+          .startsWith("could not connect to the server: ")
+          .doesNotContain("(..)");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"routing=primary, ''", "'', fleet = shop"})
+  void theMonitorsLoginIsTried(String keys, String setting) throws Exception {
+    String entries = SHOP + " " + keys + "\nsame = " + AT + " dbname=shop " + keys;
+    String settings = "max_server_connections = 30\nmonitor_user = clerk\n" + setting;
+    clinic.write("users.txt", "\"app\" \"secret\"\n\"clerk\" \"other\"");
+    assertThat(clinic.examine(entries, settings).findings()).isEmpty();
+    Report absent = clinic.examine(entries, settings + "\nmonitor_dbname = absent");
+    assertThat(only(absent, Kind.CANNOT_CONNECT, SERIOUS).evidence()).contains("absent");
+
+    clinic.write("users.txt", "\"app\" \"secret\"\n\"clerk\" \"wrong\"");
+    assertThat(only(clinic.examine(entries, settings), Kind.CANNOT_CONNECT, SERIOUS).subject())
+        .startsWith("monitor_user clerk ");
+  }
+
+  @Test
+  void routingNeedsExactlyOnePrimary() throws Exception {
+    try (ReplicaSet set = new ReplicaSet(1, "")) {
+      String entry = "postgres = user=monitor password=secret routing=primary host=127.0.0.1";
+      String both = entry + ",127.0.0.1 port=" + set.port(0) + "," + set.port(1);
+      assertThat(clinic.examine(both, "").findings()).isEmpty();
+      Report none = clinic.examine(entry + " port=" + set.port(1), "");
+      assertThat(only(none, Kind.NO_SINGLE_PRIMARY, SERIOUS).evidence()).contains("replica");
+
+      set.server(1).promote();
+      assertThat(only(clinic.examine(both, ""), Kind.NO_SINGLE_PRIMARY, SERIOUS).evidence())
+          .contains(set.port(0), set.port(1));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"logfile, absent/log", "pidfile, absent/pid", "unix_socket_dir, absent"})
+  void aMissingFolderIsFoundBeforeTheStart(String setting, String path, @TempDir Path folder)
+      throws Exception {
+    String line = setting + " = " + folder.resolve(path);
+    assertThat(only(clinic.examine(SHOP, line), Kind.CONFIGURATION, WARNING).evidence())
+        .contains(setting, "no folder " + folder.resolve("absent"));
+
+    Files.createDirectory(folder.resolve("absent"));
+    assertThat(clinic.examine(SHOP, line).findings()).isEmpty();
   }
 
   @Test

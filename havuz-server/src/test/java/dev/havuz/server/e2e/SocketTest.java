@@ -122,7 +122,8 @@ class SocketTest {
 
     assertThatThrownBy(second::start)
         .cause()
-        .hasMessageContainingAll("pgbouncer.ini", "cannot listen");
+        .hasMessageContainingAll("pgbouncer.ini", "cannot listen", "another listen_port")
+        .hasMessageNotContaining("(..)");
   }
 
   @Test

@@ -29,6 +29,20 @@ class AdviceCommandsIT {
   }
 
   @Test
+  void checkWarnsOfAMissingFolder() throws IOException {
+    String ini = "[pgbouncer]\nlogfile = " + folder.resolve("absent/log");
+    assertThat(run(0, "check", Files.writeString(folder.resolve("havuz.ini"), ini)))
+        .contains("logfile: there is no folder");
+  }
+
+  @Test
+  void aJdbcUrlIsNotTakenForAFile() throws IOException {
+    assertThat(run(1, "check", "jdbc:postgresql://127.0.0.1/shop?user=app&password=hunter2"))
+        .contains("postgres://user:password@")
+        .doesNotContain("hunter2");
+  }
+
+  @Test
   void doctorFailsOnASeriousFinding() throws IOException {
     SharedPostgres.resetSchema();
     String url = "postgres://app:secret@127.0.0.1:" + SharedPostgres.server().port() + "/app";
