@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.ErrorResponse;
-import dev.havuz.pgwire.Frame;
 import dev.havuz.pgwire.FrontendMessage;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.server.backend.Backend;
@@ -255,16 +254,16 @@ final class StatementPlacer {
   }
 
   /** Checks a statement that was prepared again against what its client was promised. */
-  private final class Preparation extends Groundwork {
+  private final class Preparation extends Describing {
     private final Statement statement;
     private final Definition promised;
     private final Runnable fits;
     private final Runnable misfits;
-    private final Description description = new Description();
+
     private boolean exists;
 
     Preparation(Statement statement, Definition promised, Runnable fits, Runnable misfits) {
-      super(StatementPlacer.this.lease);
+      super(StatementPlacer.this.lease, false);
       this.statement = statement;
       this.promised = promised;
       this.fits = fits;
@@ -276,9 +275,9 @@ final class StatementPlacer {
     }
 
     @Override
-    boolean passes(Frame message) {
-      description.take(message);
-      return false;
+    ErrorResponse translate(ErrorResponse error) {
+      lease.groundworkFailed();
+      return error;
     }
 
     @Override

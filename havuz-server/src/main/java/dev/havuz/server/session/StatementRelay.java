@@ -171,7 +171,7 @@ final class StatementRelay {
     Statement unnamed = undescribed;
     if (unnamed != null && (name == null ? isAboutUndescribedPortal(message) : name.isEmpty())) {
       undescribed = null;
-      sendAsIs(message, Request.DESCRIBE, new Describing(unnamed, true));
+      sendAsIs(message, Request.DESCRIBE, new Unnamed(unnamed, true));
       return true;
     }
     describeUnnamed();
@@ -201,7 +201,7 @@ final class StatementRelay {
   /** Most clients ask for the shape themselves, which saves the server saying it twice. */
   private void describeUnnamed() {
     if (undescribed != null) {
-      sender.describeStatement("", new Describing(undescribed, false));
+      sender.describeStatement("", new Unnamed(undescribed, false));
       undescribed = null;
     }
   }
@@ -256,26 +256,19 @@ final class StatementRelay {
   }
 
   /** Learns the shape of a statement that the client has just parsed, and shares it under that. */
-  private final class Sharing extends Injected {
+  private final class Sharing extends Describing {
     private final Statement statement;
     private final Definition definition;
     private final String name;
     private final Object analysisKey;
-    private final Description description = new Description();
     boolean exists;
 
     Sharing(Statement statement, Definition definition, String name, Object analysisKey) {
-      super(StatementRelay.this.lease);
+      super(StatementRelay.this.lease, false);
       this.statement = statement;
       this.definition = definition;
       this.name = name;
       this.analysisKey = analysisKey;
-    }
-
-    @Override
-    boolean passes(Frame message) {
-      description.take(message);
-      return false;
     }
 
     @Override
@@ -312,21 +305,12 @@ final class StatementRelay {
   }
 
   /** Remembers the shape of the unnamed statement. */
-  private final class Describing extends Relayed {
+  private final class Unnamed extends Describing {
     private final Statement statement;
-    private final boolean askedByClient;
-    private final Description description = new Description();
 
-    Describing(Statement statement, boolean askedByClient) {
-      super(StatementRelay.this.lease);
+    Unnamed(Statement statement, boolean askedByClient) {
+      super(StatementRelay.this.lease, askedByClient);
       this.statement = statement;
-      this.askedByClient = askedByClient;
-    }
-
-    @Override
-    boolean passes(Frame message) {
-      description.take(message);
-      return askedByClient;
     }
 
     @Override
