@@ -3,14 +3,14 @@ package dev.havuz.server.backend;
 import dev.havuz.pgwire.ErrorResponse;
 import dev.havuz.pgwire.SqlState;
 import dev.havuz.pgwire.Wire;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * The custom settings that the backends of one pool have come to know. Once set, such a setting
@@ -32,6 +32,9 @@ public final class Marks {
   /** The last two are for a reserved name, and for a setting that cannot change now. */
   private static final Set<String> REFUSALS =
       Set.of(SqlState.INVALID_PARAMETER_VALUE, SqlState.INSUFFICIENT_PRIVILEGE, "42602", "55P02");
+
+  /** The quotes around it depend on the server's language. */
+  private static final Pattern NAME = Pattern.compile("[\\w$.]+");
 
   private final Map<String, Integer> wasted = new ConcurrentHashMap<>();
   private volatile Set<String> known = Set.of();
@@ -77,11 +80,11 @@ public final class Marks {
   public synchronized Optional<String> noteRefusal(ErrorResponse error) {
     String message = REFUSALS.contains(error.sqlState()) ? Wire.lowerAscii(error.message()) : "";
     Optional<String> refused =
-        Stream.concat(placeholders.stream(), definedLate.stream())
-            .filter(message::contains)
-            .min(
-                Comparator.<String>comparingInt(message::indexOf)
-                    .thenComparingInt(name -> -name.length()));
+        NAME.matcher(message)
+            .results()
+            .map(MatchResult::group)
+            .filter(name -> placeholders.contains(name) || definedLate.contains(name))
+            .findFirst();
     if (refused.isPresent()) {
       definedLate = union(definedLate, Set.of(refused.get()));
       placeholders =
