@@ -57,6 +57,11 @@ final class Options {
   @Nullable Path chart;
 
   @Option(
+      names = "--features",
+      description = "Other rows: logins, modes, large texts, pins and more.")
+  boolean features;
+
+  @Option(
       names = "--tenants",
       description = "Instead of the rows: 200 databases under a cap of 80.")
   boolean tenants;
@@ -71,7 +76,8 @@ final class Options {
   boolean help;
 
   List<Workload> workloads() {
-    return Workloads.matching(rows);
+    return (features ? Features.ALL : Workloads.ALL)
+        .stream().filter(row -> rows.matcher(row.name()).find()).toList();
   }
 
   int warmupSeconds() {
@@ -84,6 +90,9 @@ final class Options {
     }
     if (tenants && (direct || replicas != 0 || paced || list || chart != null || threads != null)) {
       return Optional.of("--tenants takes only --pgbouncer, --seconds and --warmup");
+    }
+    if (features && (tenants || direct || replicas != 0)) {
+      return Optional.of("--features does not go with --tenants, --direct or --replicas");
     }
     if (replicas < 0) {
       return Optional.of("--replicas must be at least 0");

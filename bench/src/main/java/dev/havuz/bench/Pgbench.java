@@ -43,16 +43,17 @@ final class Pgbench {
   }
 
   void createTables(Target direct) throws Exception {
-    run(direct, List.of("--initialize", "--quiet"), SLACK, Optional.empty());
+    run(direct, command(direct, List.of("--initialize", "--quiet")), SLACK, Optional.empty());
   }
 
   Map<Metric, Double> measure(Target target, Workload row, int seconds, double samplingRate)
       throws Exception {
     Path logs = Files.createDirectory(folder.resolve("transactions"));
-    List<String> options = options(row, seconds, samplingRate, logs);
+    ProcessBuilder command = command(target, options(row, seconds, samplingRate, logs));
+    command.environment().putAll(row.environment());
     Optional<Usage> usage = target.pooler().map(Usage::new);
     Optional<Traffic> before = Optional.of(target).filter(Target::isRouted).map(Traffic::of);
-    Summary summary = Summary.parse(run(target, options, SLACK.plusSeconds(seconds), usage));
+    Summary summary = Summary.parse(run(target, command, SLACK.plusSeconds(seconds), usage));
 
     Map<Metric, Double> figures = new EnumMap<>(Metric.class);
     usage.ifPresent(used -> figures.putAll(used.figures(summary.transactions())));
@@ -82,10 +83,9 @@ final class Pgbench {
     return options;
   }
 
-  private String run(Target target, List<String> options, Duration limit, Optional<Usage> usage)
+  private String run(Target target, ProcessBuilder command, Duration limit, Optional<Usage> usage)
       throws Exception {
-    try (Child pgbench =
-        teardown.open(() -> new Child(command(target, options), folder.resolve("pgbench.log")))) {
+    try (Child pgbench = teardown.open(() -> new Child(command, folder.resolve("pgbench.log")))) {
       long deadline = System.nanoTime() + limit.toNanos();
       while (!pgbench.awaitEnd(POLL)) {
         if (System.nanoTime() - deadline > 0) {
@@ -104,7 +104,7 @@ final class Pgbench {
 
   private ProcessBuilder command(Target target, List<String> options) {
     ProcessBuilder builder = new ProcessBuilder(program.toString(), "--scale=" + SCALE);
-    builder.command().addAll(options);
+    builder.directory(folder.toFile()).command().addAll(options);
     Map<String, String> environment = builder.environment();
     environment.keySet().removeIf(name -> name.startsWith("PG"));
     environment.putAll(

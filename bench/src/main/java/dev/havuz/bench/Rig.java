@@ -1,14 +1,13 @@
 package dev.havuz.bench;
 
-import dev.havuz.testkit.Command;
 import dev.havuz.testkit.ThrowawayPostgres;
 import dev.havuz.testkit.process.Checkout;
 import dev.havuz.testkit.process.Pooler;
 import dev.havuz.testkit.process.Teardown;
 import dev.havuz.testkit.wire.WireClient;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -30,6 +29,11 @@ final class Rig {
   /** Room for the pools, and for connections of the last run that are still closing. */
   private static final int SPARE_CONNECTIONS = 100;
 
+  /** The pools of all entries, in both poolers. */
+  private static final int FEATURE_CONNECTIONS = 400;
+
+  private static final Duration SETUP_LIMIT = Duration.ofMinutes(10);
+
   private final Teardown teardown;
   private final Path folder;
   private final int maxClients;
@@ -44,11 +48,13 @@ final class Rig {
     maxClients =
         options.workloads().stream().mapToInt(Workload::clients).max().orElseThrow()
             + SPARE_CONNECTIONS;
-    postgres = startPostgres(options.direct ? maxClients : SPARE_CONNECTIONS);
+    int pooled = options.features ? FEATURE_CONNECTIONS : SPARE_CONNECTIONS;
+    postgres = startPostgres(options.direct ? maxClients : pooled);
     for (int i = 0; i < options.replicas; i++) {
       replicas.add(teardown.open(postgres::startReplica));
     }
-    List<Target> poolers = startPoolers(options, "auth_type = trust\n");
+    List<Target> poolers =
+        options.features ? startForFeatures(options) : startPoolers(options, "auth_type = trust\n");
     if (!replicas.isEmpty()) {
       Target havuz = poolers.get(0);
       targets.add(new Target("Split", havuz.port(), havuz.pooler(), "split"));
@@ -88,7 +94,8 @@ final class Rig {
 
   /** Runs SQL as the role that pgbench uses, so that it owns what the SQL makes. */
   void setUp(String sql) {
-    try (WireClient client = postgres.client().user(LOGIN).database(LOGIN).connect()) {
+    try (WireClient client =
+        postgres.client().user(LOGIN).database(LOGIN).timeout(SETUP_LIMIT).connect()) {
       client.query(sql).orThrow();
     }
     awaitReplay();
@@ -121,14 +128,25 @@ final class Rig {
     return server;
   }
 
+  private List<Target> startForFeatures(Options options) throws Exception {
+    FeatureConfig config = new FeatureConfig(folder, postgres.port());
+    return startPoolers(options, config.forHavuz(), config.forPgBouncer());
+  }
+
   private List<Target> startPoolers(Options options, String logins) throws Exception {
+    return startPoolers(options, logins, logins);
+  }
+
+  private List<Target> startPoolers(Options options, String ofHavuz, String ofPgBouncer)
+      throws Exception {
     String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
     List<Target> poolers = new ArrayList<>();
     poolers.add(
-        startPooler("Havuz", List.of(Checkout.launcher()), logins + threads + routedConfig()));
+        startPooler("Havuz", List.of(Checkout.launcher()), ofHavuz + threads + routedConfig()));
     if (options.pgbouncer != null) {
       poolers.add(
-          startPooler("PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), logins));
+          startPooler(
+              "PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), ofPgBouncer));
     }
     return poolers;
   }
@@ -140,7 +158,7 @@ final class Rig {
             .execute("SELECT rolpassword FROM pg_authid WHERE rolname = '%s'".formatted(LOGIN))
             .get(0)
             .get(0);
-    String userlist = "\"%s\" \"%s\"\n".formatted(LOGIN, secret);
+    String userlist = "\"%s\" \"%s\"\n".formatted(LOGIN, secret) + FeatureConfig.USERS;
     Pooler pooler =
         teardown.open(() -> Pooler.start(command, folder, sharedConfig() + ownSettings, userlist));
     return new Target(name, pooler.port(), Optional.of(pooler.process()));
@@ -171,32 +189,8 @@ final class Rig {
   }
 
   private String secureConfig() throws IOException {
-    Path key = folder.resolve("pooler.key");
-    Path certificate = folder.resolve("pooler.crt");
-    Command.run(
-        List.of(
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-days",
-            "1",
-            "-subj",
-            "/CN=localhost",
-            "-keyout",
-            key.toString(),
-            "-out",
-            certificate.toString()));
-    Files.setOwner(key, Files.getOwner(folder));
-    return """
-        auth_type = scram-sha-256
-        client_tls_sslmode = require
-        client_tls_key_file = %s
-        client_tls_cert_file = %s
-        """
-        .formatted(key, certificate);
+    return "auth_type = scram-sha-256\nclient_tls_sslmode = require\n"
+        + Certificate.in(folder).create().settings();
   }
 
   private String sharedConfig() {

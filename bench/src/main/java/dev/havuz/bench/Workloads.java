@@ -1,13 +1,13 @@
 package dev.havuz.bench;
 
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Map;
 
 /** The table of rows. */
 final class Workloads {
-  private static final String NO_SETUP = "";
+  static final String NO_SETUP = "";
 
-  private static final String POINT_READ =
+  static final String POINT_READ =
       """
       \\set aid random(1, 100000 * :scale)
       SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
@@ -51,7 +51,7 @@ final class Workloads {
       """;
 
   /** The policy shows nothing, rather than fail, where a pooler has lost the setting. */
-  private static final String TENANT_TABLE =
+  static final String TENANT_TABLE =
       """
       DROP TABLE IF EXISTS notes;
       CREATE TABLE notes AS SELECT id, id % 200 AS tenant, md5(id::text) AS body FROM generate_series(0, 199999) id;
@@ -111,7 +111,7 @@ final class Workloads {
           + "x".repeat(99)
           + " | head -n 500000 | psql -Xq -c 'COPY sink FROM STDIN WHERE false'";
 
-  private static final List<Workload> ALL =
+  static final List<Workload> ALL =
       List.of(
           row("read-simple-1", 1, NO_SETUP, POINT_READ, "-Msimple"),
           row("read-simple-100", 100, NO_SETUP, POINT_READ, "-Msimple"),
@@ -157,13 +157,7 @@ final class Workloads {
 
   private Workloads() {}
 
-  /** The rows whose name holds a match of the pattern. */
-  static List<Workload> matching(Pattern pattern) {
-    return ALL.stream().filter(row -> pattern.matcher(row.name()).find()).toList();
-  }
-
-  private static Workload row(
-      String name, int clients, String setupSql, String script, String... options) {
-    return new Workload(name, clients, setupSql, script, List.of(options), false);
+  static Workload row(String name, int clients, String setupSql, String script, String... options) {
+    return new Workload(name, clients, setupSql, script, List.of(options), Map.of(), false);
   }
 }
