@@ -1,5 +1,6 @@
 package dev.havuz.server.admin;
 
+import java.time.Duration;
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BindValues;
 import dev.havuz.pgwire.BodyReader;
@@ -38,7 +39,10 @@ final class ConsoleSession implements Connection.Listener {
   /** Each can hold the rows of a SHOW. */
   private static final int MAX_PORTALS = 16;
 
-  private static final Map<String, String> PARAMETERS =
+  /** A timer, since the loop would run a plain task before it looks at its sockets again. */
+private static final Duration BETWEEN_SLICES = Duration.ofNanos(1);
+
+private static final Map<String, String> PARAMETERS =
       Map.of(
           "server_version", Version.PGBOUNCER + "/bouncer",
           "client_encoding", "UTF8",
@@ -60,7 +64,9 @@ final class ConsoleSession implements Connection.Listener {
   private final Queue<Command> queued = new ArrayDeque<>();
 
   private @Nullable Outcome running;
-  private boolean inQuery;
+  private @Nullable Portal answering;
+private boolean givingWay;
+private boolean inQuery;
   private boolean skippingToSync;
 
   ConsoleSession(AdminConsole console, Client client) {
@@ -83,7 +89,7 @@ final class ConsoleSession implements Connection.Listener {
   public void onInput() {
     Inbox in = connection.in();
     try {
-      while (running == null && connection.isOpen() && connection.isWritable() && step(in)) {
+      while (running == null && !givingWay && connection.isOpen() && connection.isWritable() && step(in)) {
         connection.out().flush();
       }
     } catch (ProtocolException e) {
@@ -109,6 +115,10 @@ final class ConsoleSession implements Connection.Listener {
   }
 
   private boolean step(Inbox in) {
+if (answering != null) {
+  answer(answering);
+  return true;
+}
     if (inQuery) {
       attempt(this::continueQuery);
       return true;
@@ -210,8 +220,8 @@ final class ConsoleSession implements Connection.Listener {
       return;
     }
     Outcome outcome = portal.start(this::run);
-    if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) {
-      portal.writeTo(out(), limit);
+    portal.want(limit);
+if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) { answer(portal);
     } else {
       running = outcome;
       outcome
@@ -223,14 +233,23 @@ final class ConsoleSession implements Connection.Listener {
   private void finish(Portal portal, @Nullable Throwable failure) {
     running = null;
     if (failure == null) {
-      portal.writeTo(out(), 0);
+      answering = portal;
     } else {
       report(failure instanceof CompletionException ? failure.getCause() : failure);
     }
     onInput();
   }
 
-  private void cancel() {
+  /** A long answer goes in slices, and the loop serves its other clients in between. */
+private void answer(Portal portal) {
+  givingWay = !portal.writeSlice(out());
+  answering = givingWay ? portal : null;
+  if (givingWay) {
+    connection.after(BETWEEN_SLICES, () -> { givingWay = false; onInput(); });
+  }
+}
+
+private void cancel() {
     if (running != null && !running.done().isDone()) {
       running.onCancel().run();
     }

@@ -11,10 +11,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A command on its way to the client: how its rows are wanted, and how many have gone. */
 final class Portal {
-  private final @Nullable Command command;
+  /** About a millisecond's work. */
+static final int SLICE_ROWS = 200;
+
+private final @Nullable Command command;
   private final List<Integer> formats;
   private @Nullable Outcome outcome;
   private int sent;
+private long suspendAt;
 
   /** The command is null for an empty statement. */
   Portal(@Nullable Command command, List<Integer> formats) {
@@ -47,20 +51,27 @@ final class Portal {
     return table != null;
   }
 
-  /**
-   * Writes the answer of a command that is done, with at most {@code limit} rows if that is set.
-   */
-  void writeTo(ByteBuf out, int limit) {
-    Outcome answer = requireNonNull(outcome);
-    answer.done().join().ifPresent(notice -> notice.writeAsNotice(out));
-    Table<?> table = answer.table();
-    for (int count = 0; table != null && sent < table.size(); count++) {
-      if (limit > 0 && count == limit) {
-        BackendMessage.empty(out, BackendMessage.PORTAL_SUSPENDED);
-        return;
-      }
-      table.writeRow(out, sent++, formats);
+  /** Says how many more rows are wanted; all of them unless it is positive. */
+void want(int rows) {
+  suspendAt = rows > 0 ? (long) sent + rows : Long.MAX_VALUE;
+}
+
+/** Writes some of the answer of a command that is done, and says whether that was the last. */
+boolean writeSlice(ByteBuf out) {
+  Outcome answer = requireNonNull(outcome);
+  Table<?> table = answer.table();
+  for (int count = 0; table != null && sent < table.size(); count++) {
+    if (sent == suspendAt) {
+      BackendMessage.empty(out, BackendMessage.PORTAL_SUSPENDED);
+      return true;
     }
-    BackendMessage.commandComplete(out, Wire.fromText(answer.tag()));
+    if (count == SLICE_ROWS) {
+      return false;
+    }
+    table.writeRow(out, sent++, formats);
   }
+  answer.done().join().ifPresent(notice -> notice.writeAsNotice(out));
+  BackendMessage.commandComplete(out, Wire.fromText(answer.tag()));
+  return true;
+}
 }
