@@ -60,15 +60,20 @@ final class HbaFile {
       throws InvalidValue, ConfigException {
     Deque<List<Word>> fields = new ArrayDeque<>(Word.fields(line.text()));
     String type = word(fields, "connection type");
-    Predicate<LoginAttempt> applies = type(type);
+    Predicate<LoginAttempt> ofType = type(type);
     List<Word> databases = names(next(fields, "database"), file, 0);
     List<Word> users = names(next(fields, "user"), file, 0);
-    applies = applies.and(databases(databases)).and(users(users));
+    Predicate<LoginAttempt> ofDatabase = databases(databases);
+    Predicate<LoginAttempt> ofUser = users(users);
     boolean local = type.equals("local");
     Network network = local ? null : network(fields);
-    if (network != null) {
-      applies = applies.and(attempt -> network.contains(requireNonNull(attempt.address())));
-    }
+    // One lambda, which the compiler can inline, since a login may pass over thousands of lines.
+    Predicate<LoginAttempt> applies =
+        attempt ->
+            ofDatabase.test(attempt)
+                && ofUser.test(attempt)
+                && ofType.test(attempt)
+                && (network == null || network.contains(requireNonNull(attempt.address())));
     AuthMethod method = method(word(fields, "method"));
     if (method == AuthMethod.PEER && !local) {
       throw new InvalidValue("peer works only on a local line");
