@@ -9,6 +9,9 @@ import dev.havuz.pgwire.sql.Token;
 final class Redaction {
   static final int MAX_CHARS = 1000;
 
+  /** A list adds no text however long it is, and SQL too long to cache comes here at each run. */
+  private static final int MAX_TOKENS = 4 * MAX_CHARS;
+
   private static final String VALUE = "?";
   private static final String MORE = ", ...";
 
@@ -36,10 +39,14 @@ final class Redaction {
 
   private String run() {
     int end = 0;
+    int tokens = 0;
     boolean inNumber = false;
     for (Token token = lexer.next(); token != Token.END; token = lexer.next()) {
       if (text.length() > MAX_CHARS) {
         break;
+      }
+      if (++tokens > MAX_TOKENS) {
+        return text + "...";
       }
       boolean touches = lexer.start() == end;
       end = lexer.end();
