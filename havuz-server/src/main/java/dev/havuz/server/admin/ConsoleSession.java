@@ -1,6 +1,5 @@
 package dev.havuz.server.admin;
 
-import java.time.Duration;
 import dev.havuz.pgwire.BackendMessage;
 import dev.havuz.pgwire.BindValues;
 import dev.havuz.pgwire.BodyReader;
@@ -15,6 +14,7 @@ import dev.havuz.server.net.Connection;
 import dev.havuz.server.net.Inbox;
 import dev.havuz.server.net.SocketFaults;
 import io.netty.buffer.ByteBuf;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
@@ -40,9 +40,9 @@ final class ConsoleSession implements Connection.Listener {
   private static final int MAX_PORTALS = 16;
 
   /** A timer, since the loop would run a plain task before it looks at its sockets again. */
-private static final Duration BETWEEN_SLICES = Duration.ofNanos(1);
+  private static final Duration BETWEEN_SLICES = Duration.ofNanos(1);
 
-private static final Map<String, String> PARAMETERS =
+  private static final Map<String, String> PARAMETERS =
       Map.of(
           "server_version", Version.PGBOUNCER + "/bouncer",
           "client_encoding", "UTF8",
@@ -65,8 +65,8 @@ private static final Map<String, String> PARAMETERS =
 
   private @Nullable Outcome running;
   private @Nullable Portal answering;
-private boolean givingWay;
-private boolean inQuery;
+  private boolean givingWay;
+  private boolean inQuery;
   private boolean skippingToSync;
 
   ConsoleSession(AdminConsole console, Client client) {
@@ -89,7 +89,11 @@ private boolean inQuery;
   public void onInput() {
     Inbox in = connection.in();
     try {
-      while (running == null && !givingWay && connection.isOpen() && connection.isWritable() && step(in)) {
+      while (running == null
+          && !givingWay
+          && connection.isOpen()
+          && connection.isWritable()
+          && step(in)) {
         connection.out().flush();
       }
     } catch (ProtocolException e) {
@@ -115,10 +119,10 @@ private boolean inQuery;
   }
 
   private boolean step(Inbox in) {
-if (answering != null) {
-  answer(answering);
-  return true;
-}
+    if (answering != null) {
+      answer(answering);
+      return true;
+    }
     if (inQuery) {
       attempt(this::continueQuery);
       return true;
@@ -221,7 +225,8 @@ if (answering != null) {
     }
     Outcome outcome = portal.start(this::run);
     portal.want(limit);
-if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) { answer(portal);
+    if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) {
+      answer(portal);
     } else {
       running = outcome;
       outcome
@@ -241,15 +246,20 @@ if (outcome.done().isDone() && !outcome.done().isCompletedExceptionally()) { ans
   }
 
   /** A long answer goes in slices, and the loop serves its other clients in between. */
-private void answer(Portal portal) {
-  givingWay = !portal.writeSlice(out());
-  answering = givingWay ? portal : null;
-  if (givingWay) {
-    connection.after(BETWEEN_SLICES, () -> { givingWay = false; onInput(); });
+  private void answer(Portal portal) {
+    givingWay = !portal.writeSlice(out());
+    answering = givingWay ? portal : null;
+    if (givingWay) {
+      connection.after(
+          BETWEEN_SLICES,
+          () -> {
+            givingWay = false;
+            onInput();
+          });
+    }
   }
-}
 
-private void cancel() {
+  private void cancel() {
     if (running != null && !running.done().isDone()) {
       running.onCancel().run();
     }

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 /** A command on its way to the client: how its rows are wanted, and how many have gone. */
 final class Portal {
   /** About a millisecond's work. */
-static final int SLICE_ROWS = 200;
+  static final int SLICE_ROWS = 200;
 
-private final @Nullable Command command;
+  private final @Nullable Command command;
   private final List<Integer> formats;
   private @Nullable Outcome outcome;
   private int sent;
-private long suspendAt;
+  private long suspendAt;
 
   /** The command is null for an empty statement. */
   Portal(@Nullable Command command, List<Integer> formats) {
@@ -52,26 +52,26 @@ private long suspendAt;
   }
 
   /** Says how many more rows are wanted; all of them unless it is positive. */
-void want(int rows) {
-  suspendAt = rows > 0 ? (long) sent + rows : Long.MAX_VALUE;
-}
-
-/** Writes some of the answer of a command that is done, and says whether that was the last. */
-boolean writeSlice(ByteBuf out) {
-  Outcome answer = requireNonNull(outcome);
-  Table<?> table = answer.table();
-  for (int count = 0; table != null && sent < table.size(); count++) {
-    if (sent == suspendAt) {
-      BackendMessage.empty(out, BackendMessage.PORTAL_SUSPENDED);
-      return true;
-    }
-    if (count == SLICE_ROWS) {
-      return false;
-    }
-    table.writeRow(out, sent++, formats);
+  void want(int rows) {
+    suspendAt = rows > 0 ? (long) sent + rows : Long.MAX_VALUE;
   }
-  answer.done().join().ifPresent(notice -> notice.writeAsNotice(out));
-  BackendMessage.commandComplete(out, Wire.fromText(answer.tag()));
-  return true;
-}
+
+  /** Writes some of the answer of a command that is done, and says whether that was the last. */
+  boolean writeSlice(ByteBuf out) {
+    Outcome answer = requireNonNull(outcome);
+    Table<?> table = answer.table();
+    for (int count = 0; table != null && sent < table.size(); count++) {
+      if (sent == suspendAt) {
+        BackendMessage.empty(out, BackendMessage.PORTAL_SUSPENDED);
+        return true;
+      }
+      if (count == SLICE_ROWS) {
+        return false;
+      }
+      table.writeRow(out, sent++, formats);
+    }
+    answer.done().join().ifPresent(notice -> notice.writeAsNotice(out));
+    BackendMessage.commandComplete(out, Wire.fromText(answer.tag()));
+    return true;
+  }
 }

@@ -50,7 +50,7 @@ public final class Lookup {
     // What a late replica says does for what ran there, and is due again at once.
     Catalog.Lookup lookup =
         backend.pool().mayBeBehind()
-            ? new Catalog.Lookup(started.names(), started.epoch() - 1, now)
+            ? new Catalog.Lookup(started.names(), started.renewal(), started.epoch() - 1, now)
             : started;
     Errand errand = new Errand(backend, "catalog lookup");
     Sender sender = backend.sender();

@@ -34,6 +34,21 @@ public final class Catalog {
   /** Answers last this many times as long as they took to get, so a vast catalog costs little. */
   private static final int LIFE_PER_COST = 50;
 
+  /** A name is renewed with the others until it has gone unused for this many lives. */
+  private static final int IDLE_LIVES = 8;
+
+  /** What making or dropping a table may do, if that is to bring no code with it. */
+  private static final Effects BRINGING_NO_CODE =
+      Effects.of(
+          Effect.ACTS,
+          Effect.WRITES,
+          Effect.CHANGES_SCHEMA,
+          Effect.MAKES_TEMP,
+          Effect.ADVANCES_SEQUENCE,
+          Effect.USES_CACHED_SEQUENCE,
+          Effect.NEEDS_PRIMARY,
+          Effect.UNRESOLVED);
+
   private static final int ENTRY_BYTES = 512;
   private static final int MAX_ENTRIES = Heap.share(25, 8) / ENTRY_BYTES;
   private static final int MAX_SCAN_BYTES = Heap.share(8, 16);
@@ -51,20 +66,22 @@ public final class Catalog {
           .executor(Runnable::run)
           .build();
 
-  /** Names used since the last lookup. They are asked about together, and so fall due together. */
-  private final Set<String> inUse = ConcurrentHashMap.newKeySet();
-
   private final Set<String> settingsRead = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> servers = new ConcurrentHashMap<>();
   private final AtomicLong epoch = new AtomicLong();
   private final AtomicInteger lookups = new AtomicInteger();
   private volatile long lifeNanos = MIN_LIFE_NANOS;
+  private volatile @Nullable Long renewedAt;
   private volatile boolean hasCachedSequence;
   private volatile boolean hasLastvalReader;
   private volatile boolean hasFolding;
 
-  /** One question to the server, which must be {@link #finish}ed. */
-  public record Lookup(Set<String> names, long epoch, long startedAt) {}
+  /**
+   * One question to the server, which must be {@link #finish}ed.
+   *
+   * @param renewal whether it takes along the names that are in use
+   */
+  public record Lookup(Set<String> names, boolean renewal, long epoch, long startedAt) {}
 
   /** The words in some text that could name a custom setting. */
   public static List<String> guessSettings(String text) {
@@ -113,6 +130,11 @@ public final class Catalog {
     return verdict.epoch() != epoch.get();
   }
 
+  /** Whether DDL with this footprint can give no name any code, and so need make no answer due. */
+  public static boolean bringsNoCode(Footprint footprint) {
+    return footprint.hasOnly(BRINGING_NO_CODE);
+  }
+
   /** Makes every answer due. */
   public void schemaChanged() {
     epoch.incrementAndGet();
@@ -125,19 +147,46 @@ public final class Catalog {
    */
   public Lookup lookUp(Set<String> due, boolean together, long now) {
     Set<String> names = new HashSet<>(due);
-    if (together) {
-      inUse.removeIf(name -> names.add(name) || names.contains(name));
+    Long last = renewedAt;
+    boolean renewal = together && (last == null || now - last >= lifeNanos / 4);
+    if (renewal && addInUse(names, now)) {
+      renewedAt = now;
     }
     lookups.incrementAndGet();
-    return new Lookup(names, epoch.get(), now);
+    return new Lookup(names, renewal, epoch.get(), now);
+  }
+
+  /**
+   * Adds the names in use whose answers are getting old, and says whether all have found room.
+   * Asked about together they fall due together; one by one, each rare statement would cost a
+   * lookup.
+   */
+  private boolean addInUse(Set<String> names, long now) {
+    long life = lifeNanos;
+    long current = epoch.get();
+    int limit = names.size() + MAX_NAMES;
+    for (Map.Entry<String, CatalogEntry> known : entries.asMap().entrySet()) {
+      CatalogEntry entry = known.getValue();
+      boolean old = entry.epoch != current || now - entry.checkedAt >= life / 2;
+      if (old && !entry.takenAlong && now - entry.usedAt < IDLE_LIVES * life) {
+        if (names.size() == limit) {
+          return false;
+        }
+        entry.takenAlong = true;
+        names.add(known.getKey());
+      }
+    }
+    return true;
   }
 
   /** Takes the rows of {@link CatalogQuery}, or null if it failed. */
   public void finish(Lookup lookup, @Nullable List<List<@Nullable String>> rows, long now) {
     if (rows != null) {
+      // A small lookup says little about what it costs to renew them all.
+      long least = lookup.renewal() ? MIN_LIFE_NANOS : lifeNanos;
       lifeNanos =
           Math.max(
-              MIN_LIFE_NANOS,
+              least,
               Math.min(
                   MAX_LIFE_NANOS, LIFE_PER_COST * (now - lookup.startedAt()) - MIN_LIFE_NANOS));
       Map<String, CatalogEntry> answers = new HashMap<>();
@@ -150,7 +199,8 @@ public final class Catalog {
           entry.add(requireNonNull(row.get(1)), Objects.requireNonNullElse(row.get(2), ""));
         }
       }
-      answers.forEach((name, entry) -> entry.complete(name));
+      answers.forEach(
+          (name, entry) -> entry.complete(name, entries.policy().getIfPresentQuietly(name)));
       entries.putAll(answers);
     }
     lookups.decrementAndGet();
@@ -262,8 +312,10 @@ public final class Catalog {
               || scan.footprint.has(Effect.RUNS_UNKNOWN_CODE))) {
         footprint.add(Effect.FOLDS_SETTING);
       }
+      // A table that is made from a query gets its sources' domains, whose checks run on writes.
+      boolean written = scan.footprint.has(Effect.WRITES) || scan.scratch == Scan.Scratch.MAKES;
       for (String name : scan.names) {
-        Visit visit = new Visit(name, scan.footprint.has(Effect.WRITES), inImmutable);
+        Visit visit = new Visit(name, written, inImmutable);
         if (seen.size() >= MAX_NAMES) {
           footprint.add(Effect.ACTS);
           footprint.add(Effect.RUNS_UNKNOWN_CODE);
@@ -280,9 +332,7 @@ public final class Catalog {
         due.add(visit.name());
         return;
       }
-      if (inUse.size() < MAX_NAMES) {
-        inUse.add(visit.name());
-      }
+      entry.usedAt = now;
       // While one client renews an answer that has only just run out, the others go on using it.
       long grace = lookups.get() > 0 ? life : 0;
       if (entry.epoch != walkEpoch || now - entry.checkedAt >= life + grace) {

@@ -41,9 +41,18 @@ final class CatalogEntry {
   private @Nullable Set<String> newestTrigger;
   boolean immutable;
 
+  /** When a verdict last rested on its name. */
+  volatile long usedAt;
+
+  /**
+   * Whether a lookup for other names has asked about it. That is tried once, as it may be locked.
+   */
+  volatile boolean takenAlong;
+
   CatalogEntry(long epoch, long checkedAt) {
     this.epoch = epoch;
     this.checkedAt = checkedAt;
+    this.usedAt = checkedAt;
   }
 
   /**
@@ -72,7 +81,10 @@ final class CatalogEntry {
   }
 
   /** All rows are in. */
-  void complete(String name) {
+  void complete(String name, @Nullable CatalogEntry replaced) {
+    if (replaced != null) {
+      usedAt = replaced.usedAt;
+    }
     String all = SqlText.array(versions);
     versions.clear();
     if (functions > 0) {

@@ -30,6 +30,15 @@ public final class Scan {
     OTHER
   }
 
+  /** The single statements with which applications keep scratch data. */
+  public enum Scratch {
+    NONE,
+    /** CREATE TEMP TABLE that takes nothing over from another table or a type. */
+    MAKES,
+    /** DROP TABLE, whose text does not say whether the table is temporary. */
+    DROPS
+  }
+
   /** The commands that name a prepared statement. The first two have their name as their tag. */
   public enum Kind {
     PREPARE,
@@ -68,6 +77,7 @@ public final class Scan {
   final List<BoundSetting> boundSettings = new ArrayList<>();
   final Set<String> databases = new HashSet<>();
   Form form = Form.OTHER;
+  Scratch scratch = Scratch.NONE;
   boolean endsTransaction;
   boolean deallocates;
   boolean whole = true;
@@ -112,6 +122,10 @@ public final class Scan {
 
   public Form form() {
     return form;
+  }
+
+  public Scratch scratch() {
+    return scratch;
   }
 
   public List<Command> commands() {

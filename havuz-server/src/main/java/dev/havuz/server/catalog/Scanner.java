@@ -9,7 +9,9 @@ import dev.havuz.pgwire.sql.Token;
 import dev.havuz.server.catalog.Scan.Command;
 import dev.havuz.server.catalog.Scan.Form;
 import dev.havuz.server.catalog.Scan.Kind;
+import dev.havuz.server.catalog.Scan.Scratch;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -26,6 +28,9 @@ public final class Scanner {
 
   /** In PL/pgSQL, a statement can start after each of these. */
   private static final Set<String> BLOCK_WORDS = Set.of("begin", "atomic", "then", "else", "loop");
+
+  /** With these a new table gets, or gives another, code that its own text does not show. */
+  private static final Set<String> LINKING_WORDS = Set.of("like", "inherits", "of", "references");
 
   private static final Pattern SQL_IN_STRING =
       Pattern.compile(
@@ -110,6 +115,9 @@ public final class Scanner {
     }
     if (statements != 1 || nesting > 0 || footprint.has(Effect.RUNS_UNKNOWN_CODE)) {
       scan.form = Form.OTHER;
+    }
+    if (statements != 1 || !Collections.disjoint(scan.names, LINKING_WORDS)) {
+      scan.scratch = Scratch.NONE;
     }
     if (namesPgSettings && footprint.has(Effect.WRITES)) {
       footprint.add(Effect.SETS_UNNAMED);
@@ -285,6 +293,7 @@ public final class Scanner {
 
   private void definition(String verb) {
     act(Effect.CHANGES_SCHEMA);
+    scan.scratch = nesting == 0 ? scratch(verb, lexer.rewoundTo(lexer.start())) : Scratch.NONE;
     boolean database = lexer.is("database");
     boolean defaults = verb.equals("alter") && (database || lexer.is("role") || lexer.is("user"));
     if (defaults || database) {
@@ -294,6 +303,18 @@ public final class Scanner {
     if (database) {
       databaseInUse(verb, lexer.rewoundTo(lexer.end()));
     }
+  }
+
+  private static Scratch scratch(String verb, SqlLexer words) {
+    words.next();
+    if (verb.equals("drop") && words.is("table")) {
+      return Scratch.DROPS;
+    }
+    if (words.is("local") || words.is("global")) {
+      words.next();
+    }
+    boolean temporary = words.skip("temp") || words.skip("temporary");
+    return verb.equals("create") && temporary && words.is("table") ? Scratch.MAKES : Scratch.NONE;
   }
 
   /** Finds the database that a command needs to have to itself. */

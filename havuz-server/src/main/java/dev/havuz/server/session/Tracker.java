@@ -79,6 +79,7 @@ final class Tracker {
   private boolean passedSql;
   private boolean plansDiscarded;
   private boolean schemaChanged;
+  private boolean schemaChangeForeseen;
   private boolean defaultsChanged;
   private boolean mayListen;
   private boolean hiddenReset;
@@ -171,7 +172,7 @@ final class Tracker {
   /** Adds the verdict on a statement whose transaction is over. */
   void addLate(Scan scan, Verdict verdict) {
     backend.fence().codeCheck().add(verdict.dependencies());
-    boolean schemaForeseen = ran.has(Effect.CHANGES_SCHEMA);
+    boolean schemaForeseen = schemaChangeForeseen;
     boolean defaultsForeseen = ran.has(Effect.CHANGES_DEFAULTS);
     addVerified(scan, verdict.footprint());
     schemaChanged &= !schemaForeseen;
@@ -180,9 +181,24 @@ final class Tracker {
   }
 
   private void addVerified(Scan scan, Footprint footprint) {
-    add(footprint);
+    add(footprint, !isScratchWork(scan, footprint));
     boolean resets = footprint.has(Effect.RESETS_ALL) || !footprint.reset().isEmpty();
     hiddenReset |= resets && scan.resets().isEmpty() && scan.form() != Scan.Form.DISCARD_ALL;
+  }
+
+  /**
+   * Whether it only makes or drops a plain temporary table. Some applications do that in every
+   * request, and each time every client's verdicts would fall due. A table that is dropped may be
+   * another one, but takes code away and brings none.
+   */
+  private boolean isScratchWork(Scan scan, Footprint footprint) {
+    boolean scratch =
+        switch (scan.scratch()) {
+          case NONE -> false;
+          case MAKES -> true;
+          case DROPS -> state.pins.contains(Pin.TEMP) || ran.has(Effect.MAKES_TEMP);
+        };
+    return scratch && !lease.isForLife() && Catalog.bringsNoCode(footprint);
   }
 
   /** Takes the tag of a command that has completed, in a text whose tags are watched. */
@@ -223,13 +239,19 @@ final class Tracker {
   }
 
   void add(Footprint footprint) {
+    add(footprint, true);
+  }
+
+  private void add(Footprint footprint, boolean mayBringCode) {
+    boolean changesSchema = mayBringCode && footprint.has(Effect.CHANGES_SCHEMA);
     ran.add(footprint);
     backend.fence().soil(Residue.of(footprint));
     if (isOpaque(footprint) || footprint.has(Effect.NOTIFIES)) {
       backend.notifyAs(lease.session().pid());
     }
     mayListen |= isOpaque(footprint) || footprint.has(Effect.LISTENS);
-    schemaChanged |= footprint.has(Effect.CHANGES_SCHEMA);
+    schemaChanged |= changesSchema;
+    schemaChangeForeseen |= changesSchema;
     defaultsChanged |= footprint.has(Effect.CHANGES_DEFAULTS);
     analysisChanged |= changesAnalysis(footprint);
     inDoubt |= analysisChanged || footprint.hasAny(CASTING_DOUBT);
@@ -342,6 +364,7 @@ final class Tracker {
     inDoubt = false;
     analysisChanged = false;
     hiddenReset = false;
+    schemaChangeForeseen = false;
     passedSql = false;
     mayHaveWritten = false;
     trusted = null;

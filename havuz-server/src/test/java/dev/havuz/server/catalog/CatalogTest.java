@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Verdicts, from made-up answers of the server and a made-up clock. */
 class CatalogTest {
-  private static final long MINUTE = 60_000_000_000L;
+  private static final long SECOND = 1_000_000_000L;
+  private static final long MINUTE = 60 * SECOND;
 
   private final Catalog catalog = new Catalog();
 
@@ -72,6 +76,89 @@ class CatalogTest {
   void anImmutableFunctionMayFoldWhatItReads(String inner) {
     Verdict verdict = resolve("SELECT f()", "f|immutable|", "f|function|SELECT g()", "g|" + inner);
     assertThat(verdict.footprint().has(Effect.FOLDS_SETTING)).isTrue();
+  }
+
+  private Set<String> renew(Scan scan, long now) {
+    Catalog.Lookup lookup = catalog.lookUp(catalog.verdict(scan, now).due(), true, now);
+    catalog.finish(lookup, List.of(), now);
+    return lookup.names();
+  }
+
+  @Test
+  void aRareStatementIsRenewedWithTheOthersUntilItGoesOutOfUse() {
+    Scan common = ScannerTest.scan("TABLE common");
+    resolve(common);
+    resolve("TABLE rare");
+
+    for (int second = 1; second < 8; second++) {
+      assertThat(renew(common, second * SECOND)).contains("common", "rare");
+    }
+    assertThat(renew(common, 8 * SECOND)).contains("common").doesNotContain("rare");
+  }
+
+  @Test
+  void aNewNameTakesNoFreshOnesAlong() {
+    resolve("TABLE known");
+
+    assertThat(renew(ScannerTest.scan("TABLE novel"), SECOND / 10)).containsExactly("novel");
+  }
+
+  @Test
+  void whatOneLookupHasNoRoomForGoesWithTheNext() {
+    Set<String> all =
+        IntStream.range(0, Catalog.MAX_NAMES + 10)
+            .mapToObj(n -> "t" + n)
+            .collect(Collectors.toSet());
+    catalog.finish(catalog.lookUp(all, false, 0), List.of(), 0);
+
+    assertThat(catalog.lookUp(Set.of(), true, SECOND).names()).hasSize(Catalog.MAX_NAMES);
+    assertThat(catalog.lookUp(Set.of(), true, SECOND).names()).hasSize(10);
+  }
+
+  @Test
+  void aNameThatMayHaveFailedOthersLookupIsNotTakenAlongAgain() {
+    resolve("TABLE locked");
+    catalog.finish(catalog.lookUp(Set.of("own"), true, SECOND), null, SECOND);
+
+    assertThat(catalog.lookUp(Set.of("own"), true, 2 * SECOND).names()).containsExactly("own");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CREATE TEMP TABLE s (n serial PRIMARY KEY)",
+        "create local temporary table s on commit drop as table plain",
+        "DROP TABLE IF EXISTS s"
+      })
+  void scratchTablesOutdateNothing(String sql) {
+    assertThat(isScratchWork(sql)).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CREATE TABLE s (n int)",
+        "CREATE TEMP VIEW s AS SELECT 1",
+        "CREATE TEMP TABLE s (n int DEFAULT f())",
+        "CREATE TEMP TABLE s (v text DEFAULT current_setting('a.b'))",
+        "CREATE TEMP TABLE s (LIKE plain INCLUDING ALL)",
+        "CREATE TEMP TABLE s () INHERITS (plain)",
+        "CREATE TEMP TABLE s PARTITION OF plain DEFAULT",
+        "CREATE TEMP TABLE s (n int REFERENCES plain ON DELETE CASCADE)",
+        "CREATE TEMP TABLE s AS TABLE typed",
+        "CREATE VIEW v AS SELECT 1; CREATE TEMP TABLE s ()",
+        "DO 'BEGIN DROP TABLE s; END'",
+        "DROP VIEW s"
+      })
+  void anyOtherDdlDoes(String sql) {
+    assertThat(isScratchWork(sql)).isFalse();
+  }
+
+  private boolean isScratchWork(String sql) {
+    Scan scan = ScannerTest.scan(sql);
+    Verdict verdict =
+        resolve(scan, "f|function|SELECT 1", "typed|write|checked", "checked|expression|f()");
+    return scan.scratch() != Scan.Scratch.NONE && Catalog.bringsNoCode(verdict.footprint());
   }
 
   @Test

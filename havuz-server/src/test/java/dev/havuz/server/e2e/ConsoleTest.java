@@ -1,6 +1,5 @@
 package dev.havuz.server.e2e;
 
-import java.util.stream.IntStream;
 import static dev.havuz.server.e2e.Probes.awaitWaiting;
 import static dev.havuz.server.e2e.Probes.begin;
 import static dev.havuz.server.e2e.Probes.errorOf;
@@ -19,6 +18,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -307,31 +307,31 @@ class ConsoleTest {
   }
 
   @Test
-void aLongAnswerIsWholeAndInOrderAndWhatFollowsWaitsForIt() {
-  List<String> users = IntStream.range(1000, 1700).mapToObj(n -> "many" + n).toList();
-  users.forEach(user -> havuz.password(user, ""));
-  havuz.start();
-  try (WireClient admin = console(TestHavuz.ADMIN).connect()) {
-    admin.send(
-        Frontend.query("SHOW USERS; SHOW VERSION"),
-        Frontend.parse("", "SHOW USERS"),
-        Frontend.bind("", ""),
-        Frontend.execute("", 450),
-        Frontend.execute(""),
-        Frontend.sync());
+  void aLongAnswerIsWholeAndInOrderAndWhatFollowsWaitsForIt() {
+    List<String> users = IntStream.range(1000, 1700).mapToObj(n -> "many" + n).toList();
+    users.forEach(user -> havuz.password(user, ""));
+    havuz.start();
+    try (WireClient admin = console(TestHavuz.ADMIN).connect()) {
+      admin.send(
+          Frontend.query("SHOW USERS; SHOW VERSION"),
+          Frontend.parse("", "SHOW USERS"),
+          Frontend.bind("", ""),
+          Frontend.execute("", 450),
+          Frontend.execute(""),
+          Frontend.sync());
 
-    Reply simple = admin.readReply();
-    Reply extended = admin.readReply();
+      Reply simple = admin.readReply();
+      Reply extended = admin.readReply();
 
-    assertThat(simple.types()).matches("TD+CTDCZ");
-    assertThat(extended.types()).matches("12D{450}sD+CZ");
-    for (Reply reply : List.of(simple, extended)) {
-      assertThat(reply.rows()).map(row -> row.get(0)).containsSequence(users);
+      assertThat(simple.types()).matches("TD+CTDCZ");
+      assertThat(extended.types()).matches("12D{450}sD+CZ");
+      for (Reply reply : List.of(simple, extended)) {
+        assertThat(reply.rows()).map(row -> row.get(0)).containsSequence(users);
+      }
     }
   }
-}
 
-@Test
+  @Test
   void theExtendedProtocolDescribesAndSuspendsAndRunsOnlyAtExecute() {
     havuz.start();
     try (WireClient admin = console(TestHavuz.ADMIN).connect()) {

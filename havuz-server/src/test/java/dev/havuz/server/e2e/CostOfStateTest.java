@@ -55,6 +55,31 @@ class CostOfStateTest {
     return ran;
   }
 
+  @Test
+  void aTemporaryTableCostsNobodyALookup() {
+    SharedPostgres.server().execute("ALTER ROLE app SET log_statement = 'all'");
+    try (WireClient first = havuz.start().client().connect();
+        WireClient second = havuz.client().connect()) {
+      // Answers also fall due with time.
+      await()
+          .untilAsserted(
+              () -> {
+                int logged = SharedPostgres.server().log().length();
+                List.of(
+                        "CREATE TEMP TABLE basket (n int)",
+                        "INSERT INTO basket VALUES (1)",
+                        "DROP TABLE basket")
+                    .forEach(sql -> first.query(sql).orThrow());
+                second.query("TABLE t").orThrow();
+                assertThat(SharedPostgres.server().log().substring(logged))
+                    .contains("TABLE t")
+                    .doesNotContain("pg_get_viewdef");
+              });
+    } finally {
+      SharedPostgres.server().execute("ALTER ROLE app RESET log_statement");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {"SET LOCAL app.tenant = '1'", "SELECT set_config('app.tenant', '1', true)"})

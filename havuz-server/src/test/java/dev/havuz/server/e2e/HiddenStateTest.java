@@ -12,6 +12,7 @@ import dev.havuz.server.e2e.harness.SharedPostgres;
 import dev.havuz.server.e2e.harness.TestHavuz;
 import dev.havuz.testkit.wire.Frontend;
 import dev.havuz.testkit.wire.WireClient;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** State follows its client also when code that the statement does not show has changed it. */
@@ -67,6 +68,27 @@ class HiddenStateTest {
       script.query(pairs[i]).query("SHOW app.tenant").returns(pairs[i + 1]);
     }
     return script;
+  }
+
+  /** The table's name is known from when it had no code. */
+  @Test
+  void inATemporaryTableThatIsMadeAgain() {
+    Script script = script().setup(OBJECTS);
+    for (String definition : List.of("(v text DEFAULT enter('again'))", "AS TABLE typed")) {
+      script
+          .pinned(true) .query("CREATE TEMP TABLE scratch (v text)")
+          .query("DROP TABLE scratch")
+          .query("CREATE TEMP TABLE scratch " + definition)
+          .query(
+              definition.startsWith("AS")
+                  ? "INSERT INTO scratch VALUES ('again')"
+                  : "INSERT INTO scratch DEFAULT VALUES")
+          .query("DROP TABLE scratch")
+          .pinned(false) .query("SHOW app.tenant")
+          .returns("again")
+          .query("SET app.tenant = before");
+    }
+    script.verify();
   }
 
   @Test
