@@ -71,14 +71,19 @@ final class Features {
       """;
 
   /** Takes the statement with which each client starts. */
-  private static final String READS_AFTER =
+  private static final String FIRST =
       """
       \\if :fresh
         \\set fresh 0
         %s;
       \\endif
+      """;
+
+private static final String UPDATE =
       """
-          + POINT_READ;
+      \\set aid random(1, 100000 * :scale)
+      UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;
+      """;
 
   private static final String LOCKED_READ =
       "SELECT pg_advisory_lock(:client_id);\n%sSELECT pg_advisory_unlock(:client_id);"
@@ -148,8 +153,9 @@ final class Features {
               withStart(
                   "pinned-read-10",
                   10,
-                  READS_AFTER.formatted("SELECT pg_advisory_lock(:client_id)"))),
-          on("pinning", row("advisory-lock-10", 10, NO_SETUP, LOCKED_READ, "-Mprepared")),
+                  FIRST.formatted("SELECT pg_advisory_lock(:client_id)") + POINT_READ)),
+          on("pinning", withStart("pinned-write-10", 10, FIRST.formatted("SELECT pg_advisory_lock(:client_id)") + UPDATE)),
+on("pinning", row("advisory-lock-10", 10, NO_SETUP, LOCKED_READ, "-Mprepared")),
           on("pinning", row("temp-table-10", 10, NO_SETUP, TEMP_TABLE)),
           ownSetting("time-zones-100", "TimeZone", "'Etc/GMT+' || :client_id::int % 12"),
           ownSetting("timeouts-100", "statement_timeout", "(60000 + :client_id::int)::text"),
@@ -172,7 +178,7 @@ final class Features {
 
   private static Workload ownSetting(String name, String setting, String value) {
     String start = "SELECT set_config('%s', %s, false)".formatted(setting, value);
-    return withStart(name, 100, READS_AFTER.formatted(start));
+    return withStart(name, 100, FIRST.formatted(start) + POINT_READ);
   }
 
   /** For a script that does something once, while {@code :fresh} holds. */

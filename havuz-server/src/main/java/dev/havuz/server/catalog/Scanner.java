@@ -444,7 +444,8 @@ public final class Scanner {
       footprint.add(Effect.READS_SETTING);
       namesPgSettings = true;
     }
-    if (atName == null) {
+    actIf(name.startsWith("pg_advisory_unlock"), Effect.UNLOCKS);
+if (atName == null) {
       return;
     }
     switch (name) {
