@@ -37,7 +37,7 @@ public enum Effect {
   FOLDS_SETTING,
 
   LOCKS,
-UNLOCKS,
+  UNLOCKS,
   /** Says that what it makes is temporary. Any DDL can be, under a suitable path. */
   MAKES_TEMP,
   HOLDS_CURSOR,

@@ -445,7 +445,7 @@ public final class Scanner {
       namesPgSettings = true;
     }
     actIf(name.startsWith("pg_advisory_unlock"), Effect.UNLOCKS);
-if (atName == null) {
+    if (atName == null) {
       return;
     }
     switch (name) {

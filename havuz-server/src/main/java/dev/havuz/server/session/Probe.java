@@ -1,6 +1,5 @@
 package dev.havuz.server.session;
 
-import dev.havuz.server.catalog.Effects;
 import static java.util.Objects.requireNonNull;
 
 import dev.havuz.pgwire.ErrorResponse;
@@ -10,6 +9,7 @@ import dev.havuz.server.backend.Errand;
 import dev.havuz.server.backend.SettingsProbe;
 import dev.havuz.server.backend.SharedListener;
 import dev.havuz.server.catalog.Effect;
+import dev.havuz.server.catalog.Effects;
 import dev.havuz.server.catalog.Footprint;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -34,9 +34,10 @@ final class Probe {
           "in_hot_standby");
 
   /** User code counts since it may have been replaced, and DISCARD ALL unlocks too. */
-private static final Effects UNLOCKING = Effects.of(Effect.UNLOCKS, Effect.RUNS_USER_CODE, Effect.RESETS_ALL);
+  private static final Effects UNLOCKING =
+      Effects.of(Effect.UNLOCKS, Effect.RUNS_USER_CODE, Effect.RESETS_ALL);
 
-private final Backend backend;
+  private final Backend backend;
   private final SessionState state;
   private final Footprint ran;
   private final Set<String> settingNames = new HashSet<>();
@@ -57,11 +58,12 @@ private final Backend backend;
     this.ran = tracker.ran();
     boolean unknown = ran.has(Effect.RUNS_UNKNOWN_CODE);
     boolean acted = ran.has(Effect.ACTS);
-    // This question is dear: pg_locks copies the whole lock table, and holds everybody up meanwhile.
-boolean locked = state.pins.contains(Pin.ADVISORY_LOCK);
-if (unknown || (locked ? ran.hasAny(UNLOCKING) : ran.has(Effect.LOCKS))) {
-  pinQuestions.put(Pin.ADVISORY_LOCK, Chore.FIND_LOCKS);
-}
+    // This question is dear: pg_locks copies the whole lock table, and holds everybody up
+    // meanwhile.
+    boolean locked = state.pins.contains(Pin.ADVISORY_LOCK);
+    if (unknown || (locked ? ran.hasAny(UNLOCKING) : ran.has(Effect.LOCKS))) {
+      pinQuestions.put(Pin.ADVISORY_LOCK, Chore.FIND_LOCKS);
+    }
     askIf(Pin.TEMP, Chore.FIND_TEMP, unknown || ran.has(Effect.CHANGES_SCHEMA));
     askIf(Pin.CURSOR, Chore.FIND_CURSORS, unknown || ran.has(Effect.HOLDS_CURSOR));
     listsChannels =

@@ -38,11 +38,14 @@ class QueriesTest {
   }
 
   @Test
-void aVastListIsNotReadToItsEnd() {
-  assertThat(scan("SELECT f(" + "1, ".repeat(50_000) + "1)").text()).startsWith("SELECT f(?, ...").endsWith("...").doesNotContain(")");
-}
+  void aVastListIsNotReadToItsEnd() {
+    assertThat(scan("SELECT f(" + "1, ".repeat(50_000) + "1)").text())
+        .startsWith("SELECT f(?, ...")
+        .endsWith("...")
+        .doesNotContain(")");
+  }
 
-@Test
+  @Test
   void theHeaviestOutlastAFloodOfStatementsAndADroppedOneComesBack() {
     Queries queries = new Queries();
     Scan light = scan("SELECT light");

@@ -56,25 +56,28 @@ class CostOfStateTest {
   }
 
   @Test
-void whoHoldsALockIsAskedAboutItOnlyAfterUnlocking() {
-  SharedPostgres.server().execute("ALTER ROLE app SET log_statement = 'all'");
-  try (WireClient holder = havuz.start().client().connect();
-      WireClient other = havuz.client().connect()) {
-    holder.query("SELECT pg_advisory_lock(1)").orThrow();
-    holder.query("SELECT").orThrow();
-    int logged = SharedPostgres.server().log().length();
-    List.of("UPDATE t SET v = 'w'", "SELECT pg_advisory_lock(2)", "SELECT").forEach(sql -> holder.query(sql).orThrow());
-    assertThat(SharedPostgres.server().log().substring(logged)).contains("UPDATE t").doesNotContain("pg_catalog.pg_locks");
+  void whoHoldsALockIsAskedAboutItOnlyAfterUnlocking() {
+    SharedPostgres.server().execute("ALTER ROLE app SET log_statement = 'all'");
+    try (WireClient holder = havuz.start().client().connect();
+        WireClient other = havuz.client().connect()) {
+      holder.query("SELECT pg_advisory_lock(1)").orThrow();
+      holder.query("SELECT").orThrow();
+      int logged = SharedPostgres.server().log().length();
+      List.of("UPDATE t SET v = 'w'", "SELECT pg_advisory_lock(2)", "SELECT")
+          .forEach(sql -> holder.query(sql).orThrow());
+      assertThat(SharedPostgres.server().log().substring(logged))
+          .contains("UPDATE t")
+          .doesNotContain("pg_catalog.pg_locks");
 
-    holder.query("SELECT pg_advisory_unlock_all()").orThrow();
+      holder.query("SELECT pg_advisory_unlock_all()").orThrow();
 
-    assertThat(other.query("SELECT 1").value()).isEqualTo("1");
-  } finally {
-    SharedPostgres.server().execute("ALTER ROLE app RESET log_statement");
+      assertThat(other.query("SELECT 1").value()).isEqualTo("1");
+    } finally {
+      SharedPostgres.server().execute("ALTER ROLE app RESET log_statement");
+    }
   }
-}
 
-@Test
+  @Test
   void aTemporaryTableCostsNobodyALookup() {
     SharedPostgres.server().execute("ALTER ROLE app SET log_statement = 'all'");
     try (WireClient first = havuz.start().client().connect();

@@ -76,7 +76,8 @@ class HiddenStateTest {
     Script script = script().setup(OBJECTS);
     for (String definition : List.of("(v text DEFAULT enter('again'))", "AS TABLE typed")) {
       script
-          .pinned(true) .query("CREATE TEMP TABLE scratch (v text)")
+          .pinned(true)
+          .query("CREATE TEMP TABLE scratch (v text)")
           .query("DROP TABLE scratch")
           .query("CREATE TEMP TABLE scratch " + definition)
           .query(
@@ -84,7 +85,8 @@ class HiddenStateTest {
                   ? "INSERT INTO scratch VALUES ('again')"
                   : "INSERT INTO scratch DEFAULT VALUES")
           .query("DROP TABLE scratch")
-          .pinned(false) .query("SHOW app.tenant")
+          .pinned(false)
+          .query("SHOW app.tenant")
           .returns("again")
           .query("SET app.tenant = before");
     }
