@@ -15,8 +15,9 @@ import picocli.CommandLine.Spec;
 
 /** Where a command's configuration comes from: a file, a URL or the environment. */
 final class ConfigSource {
-  /** JDBC's too, which as a missing file would be repeated with its password. */
-  private static final Pattern URL = Pattern.compile("(?i)[a-z][a-z0-9+.:-]*://");
+  /** Also JDBC's and libpq's other form, which as a missing file would be repeated in full. */
+  private static final Pattern URL =
+      Pattern.compile("(?is)[a-z][a-z0-9+.:-]*://|(.*\\s)?password\\s*=");
 
   private static final String ENV = "--env";
 

@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What check, doctor and size print, and how they exit. */
 class AdviceCommandsIT {
@@ -35,9 +37,14 @@ class AdviceCommandsIT {
         .contains("logfile: there is no folder");
   }
 
-  @Test
-  void aJdbcUrlIsNotTakenForAFile() throws IOException {
-    assertThat(run(1, "check", "jdbc:postgresql://127.0.0.1/shop?user=app&password=hunter2"))
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "jdbc:postgresql://127.0.0.1/shop?user=app&password=hunter2",
+        "host=127.0.0.1 user=app password=hunter2"
+      })
+  void aConnectionStringIsNotTakenForAFile(String given) throws IOException {
+    assertThat(run(1, "check", given))
         .contains("postgres://user:password@")
         .doesNotContain("hunter2");
   }
