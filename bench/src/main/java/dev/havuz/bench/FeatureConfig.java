@@ -38,7 +38,7 @@ final class FeatureConfig {
       host by_hba all 127.0.0.1/32 trust
       """;
 
-  private static final String INI =
+  private static final String ENTRIES =
       """
       [databases]
       by_trust = %1$s
@@ -51,12 +51,15 @@ final class FeatureConfig {
       session = %1$s pool_mode=session
       statement = %1$s pool_mode=statement
       pinning = %1$s pool_mode=%3$s
-      [pgbouncer]
+      """;
+
+  private static final String SETTINGS =
+      """
       auth_type = hba
-      auth_hba_file = %4$s
+      auth_hba_file = %s
       auth_query = SELECT name, secret FROM logins WHERE name = $1
       client_tls_sslmode = allow
-      client_tls_ca_file = %5$s
+      client_tls_ca_file = %s
       """;
 
   private final String server;
@@ -75,17 +78,18 @@ final class FeatureConfig {
     hba = Files.writeString(folder.resolve("hba.conf"), HBA.formatted(others));
   }
 
-  String forHavuz() {
-    return ini("transaction");
+  Rig.Additions forHavuz() {
+    return with("transaction");
   }
 
   /** Locks and temporary tables work there only in session mode. */
-  String forPgBouncer() {
-    return ini("session");
+  Rig.Additions forPgBouncer() {
+    return with("session");
   }
 
-  private String ini(String pinningMode) {
-    return INI.formatted(server, Rig.LOGIN, pinningMode, hba, certificate.file())
-        + certificate.settings();
+  private Rig.Additions with(String pinningMode) {
+    return new Rig.Additions(
+        ENTRIES.formatted(server, Rig.LOGIN, pinningMode),
+        SETTINGS.formatted(hba, certificate.file()) + certificate.settings());
   }
 }

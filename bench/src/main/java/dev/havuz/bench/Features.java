@@ -79,7 +79,7 @@ final class Features {
       \\endif
       """;
 
-private static final String UPDATE =
+  private static final String UPDATE =
       """
       \\set aid random(1, 100000 * :scale)
       UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;
@@ -154,8 +154,13 @@ private static final String UPDATE =
                   "pinned-read-10",
                   10,
                   FIRST.formatted("SELECT pg_advisory_lock(:client_id)") + POINT_READ)),
-          on("pinning", withStart("pinned-write-10", 10, FIRST.formatted("SELECT pg_advisory_lock(:client_id)") + UPDATE)),
-on("pinning", row("advisory-lock-10", 10, NO_SETUP, LOCKED_READ, "-Mprepared")),
+          on(
+              "pinning",
+              withStart(
+                  "pinned-write-10",
+                  10,
+                  FIRST.formatted("SELECT pg_advisory_lock(:client_id)") + UPDATE)),
+          on("pinning", row("advisory-lock-10", 10, NO_SETUP, LOCKED_READ, "-Mprepared")),
           on("pinning", row("temp-table-10", 10, NO_SETUP, TEMP_TABLE)),
           ownSetting("time-zones-100", "TimeZone", "'Etc/GMT+' || :client_id::int % 12"),
           ownSetting("timeouts-100", "statement_timeout", "(60000 + :client_id::int)::text"),

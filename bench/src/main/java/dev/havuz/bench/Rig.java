@@ -34,6 +34,12 @@ final class Rig {
 
   private static final Duration SETUP_LIMIT = Duration.ofMinutes(10);
 
+  /**
+   * What goes before and after the shared configuration. PgBouncer would start from its defaults
+   * again at a second {@code [pgbouncer]}.
+   */
+  record Additions(String entries, String settings) {}
+
   private final Teardown teardown;
   private final Path folder;
   private final int maxClients;
@@ -134,33 +140,37 @@ final class Rig {
   }
 
   private List<Target> startPoolers(Options options, String logins) throws Exception {
-    return startPoolers(options, logins, logins);
+    Additions both = new Additions("", logins);
+    return startPoolers(options, both, both);
   }
 
-  private List<Target> startPoolers(Options options, String ofHavuz, String ofPgBouncer)
+  private List<Target> startPoolers(Options options, Additions ofHavuz, Additions ofPgBouncer)
       throws Exception {
     String threads = options.threads == null ? "" : "threads = " + options.threads + "\n";
     List<Target> poolers = new ArrayList<>();
     poolers.add(
-        startPooler("Havuz", List.of(Checkout.launcher()), ofHavuz + threads + routedConfig()));
+        startPooler(
+            "Havuz", List.of(Checkout.launcher()), ini(ofHavuz) + threads + routedConfig()));
     if (options.pgbouncer != null) {
       poolers.add(
           startPooler(
-              "PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), ofPgBouncer));
+              "PgBouncer", Pooler.pgbouncerCommand(options.pgbouncer, folder), ini(ofPgBouncer)));
     }
     return poolers;
   }
 
-  private Target startPooler(String name, List<String> command, String ownSettings)
-      throws Exception {
+  private String ini(Additions own) {
+    return own.entries() + sharedConfig() + own.settings();
+  }
+
+  private Target startPooler(String name, List<String> command, String ini) throws Exception {
     String secret =
         postgres
             .execute("SELECT rolpassword FROM pg_authid WHERE rolname = '%s'".formatted(LOGIN))
             .get(0)
             .get(0);
     String userlist = "\"%s\" \"%s\"\n".formatted(LOGIN, secret) + FeatureConfig.USERS;
-    Pooler pooler =
-        teardown.open(() -> Pooler.start(command, folder, sharedConfig() + ownSettings, userlist));
+    Pooler pooler = teardown.open(() -> Pooler.start(command, folder, ini, userlist));
     return new Target(name, pooler.port(), Optional.of(pooler.process()));
   }
 
