@@ -105,9 +105,13 @@ public final class FrontendMessage {
   }
 
   public static void execute(ByteBuf out, String portal) {
+    execute(out, portal, 0);
+  }
+
+  public static void execute(ByteBuf out, String portal, int maxRows) {
     int start = Wire.begin(out, EXECUTE);
     Wire.string(out, portal);
-    out.writeInt(0);
+    out.writeInt(maxRows);
     Wire.end(out, start);
   }
 

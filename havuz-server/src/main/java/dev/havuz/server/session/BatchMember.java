@@ -153,7 +153,7 @@ final class BatchMember implements Reply {
     if (request.describesPortal() || (description != null && !request.describesStatement())) {
       FrontendMessage.describe(sender.request(Request.DESCRIBE, this), FrontendMessage.PORTAL, "");
     }
-    FrontendMessage.execute(sender.request(Request.EXECUTE, this), "");
+    FrontendMessage.execute(sender.request(Request.EXECUTE, this), "", request.maxRows());
   }
 
   @Override
@@ -175,7 +175,7 @@ final class BatchMember implements Reply {
     if (isAskedFor(type)) {
       message.copyTo(out.buffer());
     }
-    if (type == BackendMessage.COMMAND_COMPLETE) {
+    if (type == BackendMessage.COMMAND_COMPLETE || type == BackendMessage.PORTAL_SUSPENDED) {
       state = State.ANSWERED;
     }
     return false;

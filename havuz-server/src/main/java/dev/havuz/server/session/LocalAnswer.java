@@ -71,7 +71,12 @@ final class LocalAnswer {
       BackendMessage.rowDescription(out, List.of(column), format);
     }
     BackendMessage.dataRow(out, List.of(format == 0 ? asText : asBinary));
-    BackendMessage.commandComplete(out, "SELECT 1");
+    // The server does not look ahead, so a limit that is just reached suspends the portal.
+    if (request.maxRows() == 1) {
+      BackendMessage.empty(out, BackendMessage.PORTAL_SUSPENDED);
+    } else {
+      BackendMessage.commandComplete(out, "SELECT 1");
+    }
   }
 
   private ByteBuf acknowledge() {

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param name of the statement; null for a Query
  * @param parses whether the request makes the statement
  * @param values the offset in the request of what follows the names in its Bind
+ * @param maxRows as in its Execute, where 0 is all
  */
 record SingleRequest(
     int size,
@@ -30,7 +31,8 @@ record SingleRequest(
     boolean describesStatement,
     boolean describesPortal,
     int values,
-    int valuesEnd) {
+    int valuesEnd,
+    int maxRows) {
 
   /** Larger requests take the ordinary way. */
   private static final int MAX_SIZE = 64 * 1024;
@@ -75,6 +77,7 @@ record SingleRequest(
     private final SessionState state;
     private final Catalog catalog;
     private int offset;
+    private int maxRows;
 
     Reader(Inbox in, Frame frame, SessionState state, Catalog catalog) {
       this.in = in;
@@ -90,7 +93,7 @@ record SingleRequest(
             Statement.of(body.stringBytes(), Definition.NO_PARAMETERS, state.dialect(), catalog);
         return body.remaining() > 0
             ? null
-            : new SingleRequest(offset, statement, null, false, false, true, 0, 0);
+            : new SingleRequest(offset, statement, null, false, false, true, 0, 0, 0);
       }
       String parsed = null;
       Statement statement = null;
@@ -118,7 +121,7 @@ record SingleRequest(
                       && (name.isEmpty() || state.statements.get(name) == null)))
               && (described == null || described.equals(name))
               && (!describesPortal || described(FrontendMessage.PORTAL).isEmpty())
-              && executesAll()
+              && executes()
               && take(FrontendMessage.SYNC)
               && frame.size() == Frame.HEADER_SIZE;
       statement = statement == null ? state.statements.get(name) : statement;
@@ -131,16 +134,19 @@ record SingleRequest(
               described != null,
               describesPortal,
               values,
-              valuesEnd)
+              valuesEnd,
+              maxRows)
           : null;
     }
 
-    private boolean executesAll() {
+    private boolean executes() {
       if (!take(FrontendMessage.EXECUTE)) {
         return false;
       }
       BodyReader body = frame.body();
-      return body.wireString().isEmpty() && body.int32() == 0 && body.remaining() == 0;
+      boolean unnamed = body.wireString().isEmpty();
+      maxRows = body.int32();
+      return unnamed && body.remaining() == 0;
     }
 
     private String described(byte kind) {

@@ -44,7 +44,9 @@ class LoginPidTest {
       queued.send(query(gate.query()));
       awaitWaiting(havuz, APP, 1);
 
-      assertThat(caller.request(protocol.request(CANCEL, queued.pid())).value()).isEqualTo("t");
+      Reply canceled = caller.request(protocol.request(CANCEL, queued.pid()));
+      assertThat(canceled.value()).isEqualTo("t");
+      assertThat(canceled.types()).endsWith(protocol == Protocol.FIRST_ROW ? "TDsZ" : "TDCZ");
       assertThat(queued.readReply().sqlState()).isEqualTo("57014");
       assertThat(caller.request(protocol.request(TERMINATE, idle.pid())).value()).isEqualTo("t");
       assertTerminated(idle);
@@ -70,7 +72,9 @@ class LoginPidTest {
 
       Reply canceled = caller.request(protocol.request(CANCEL, target.pid()));
       assertThat(canceled.value()).isEqualTo("t");
-      assertThat(canceled.types()).endsWith("TDCZ").doesNotContain("N");
+      assertThat(canceled.types())
+          .endsWith(protocol == Protocol.FIRST_ROW ? "TDsZ" : "TDCZ")
+          .doesNotContain("N");
       assertThat(target.readReply().sqlState()).isEqualTo("57014");
 
       target.send(query(gate.query()));

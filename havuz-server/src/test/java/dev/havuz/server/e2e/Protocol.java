@@ -10,10 +10,12 @@ import static dev.havuz.testkit.wire.Frontend.sync;
 import dev.havuz.testkit.wire.Bytes;
 import dev.havuz.testkit.wire.WireClient;
 
-/** The three ways in which drivers run a statement, here with a number for {@code $1}. */
+/** The ways in which drivers run a statement, here with a number for {@code $1}. */
 enum Protocol {
   SIMPLE,
   UNNAMED,
+  /** Unnamed, and asking for one row only. */
+  FIRST_ROW,
   PREPARED;
 
   /** Does what must be done once on a connection before the statement can be requested. */
@@ -27,13 +29,14 @@ enum Protocol {
     String text = Integer.toString(value);
     return switch (this) {
       case SIMPLE -> query(sql.replace("$1", text));
-      case UNNAMED -> Bytes.concat(parse("", sql), call("", text));
+      case UNNAMED, FIRST_ROW -> Bytes.concat(parse("", sql), call("", text));
       case PREPARED -> call(name(sql), text);
     };
   }
 
-  private static Bytes call(String name, String value) {
-    return Bytes.concat(bind("", name, value), describePortal(""), execute(""), sync());
+  private Bytes call(String name, String value) {
+    return Bytes.concat(
+        bind("", name, value), describePortal(""), execute("", this == FIRST_ROW ? 1 : 0), sync());
   }
 
   private static String name(String sql) {

@@ -192,7 +192,9 @@ class StressTest {
       int token = ids.incrementAndGet();
       Reply reply = request(protocol.request(READ, token), cancel);
       if (!cancel || !reply.sqlState().equals("57014")) {
-        assertThat(reply.types()).as("%s", reply).matches("1?2?TDCZ");
+        assertThat(reply.types())
+            .as("%s", reply)
+            .matches(protocol == Protocol.FIRST_ROW ? "12TDsZ" : "1?2?TDCZ");
         List<String> row = reply.rows().get(0);
         assertThat(row.get(0)).isEqualTo("" + of);
         assertThat(Integer.parseInt(row.get(1))).isGreaterThanOrEqualTo(least);
