@@ -18,11 +18,16 @@ import java.util.Optional;
 final class Drivers {
   private Drivers() {}
 
-  /** Runs one of PostgreSQL's programs, and skips the test where that is not installed. */
-  static String run(String name, String... arguments) {
+  /** Finds one of PostgreSQL's programs, and skips the test where that is not installed. */
+  static Path require(String name) {
     Optional<Path> program = SharedPostgres.server().program(name);
     assumeTrue(program.isPresent(), name + " is not installed");
-    ProcessBuilder command = new ProcessBuilder(program.get().toString());
+    return program.get();
+  }
+
+  /** Runs a program that it {@link #require}s. */
+  static String run(String name, String... arguments) {
+    ProcessBuilder command = new ProcessBuilder(require(name).toString());
     command.command().addAll(List.of(arguments));
     command.environment().put("LC_ALL", "C");
     return Command.run(command, InputStream.nullInputStream());

@@ -289,6 +289,8 @@ class TlsLoginTest {
   }
 
   private void assertRefused(String options, String message) {
+    // Or the skipping of the test would be taken for the refusal.
+    Drivers.require("psql");
     assertThatThrownBy(() -> psql(options)).hasMessageFindingMatch("(?s)psql: error.*" + message);
   }
 
